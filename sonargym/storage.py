@@ -2,27 +2,16 @@
 
 import json
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from itertools import takewhile
 from pathlib import Path
 from typing import Any, TypeVar
 
 import pydantic
-import yaml
 
 from sonargym.errors import InputError
 
 MAX_FILE_BYTES = 20_000_000
-MAX_DEPTH = 20
-MAX_VALUES = 1_000_000  # in a YAML file, with an alias counted as all that it stands for
-LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-NOTHING = {"", "~", "null", "Null", "NULL"}
-HINTS = {  # for what typing, or copying from a web page, leaves in YAML
-    b"\t": "indent with spaces, not tabs",
-    "\xa0".encode(): "replace the non-breaking space here, or in the line before, with a plain one",
-    b"```": "remove the lines of ```",
-}
 
 
 class Schema(pydantic.BaseModel):
@@ -39,16 +28,14 @@ def shipped(folder: Path, suffix: str) -> dict[str, Path]:
     return {path.stem: path for path in sorted(folder.glob(f"*{suffix}"))}
 
 
-def locate(kind: str, name: str | os.PathLike[str], known: Mapping[str, Path]) -> Path:
-    """The file that a shipped name, in any letter case, or a path stands for."""
+def locate(kind: str, name: str | os.PathLike[str], known: Mapping[str, Path], others: Iterable[str] = ()) -> Path:
+    """The file that a shipped name, in any letter case, or a path stands for. `others` are names that have no file."""
     for known_name, path in known.items():
         if isinstance(name, str) and name.strip().casefold() == known_name.casefold():
             return path
     path = Path(name).expanduser()
     if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on an overlong name)
-        if kind in ("agent", "controller") and os.path.isfile(inside := path / "controller.json"):  # noqa: PTH113
-            raise InputError(f"{name} is a folder; its controller is {inside}")
-        raise InputError(f"unknown {kind} {str(name)!r}: it is no file, nor one of {', '.join(known)}")
+        raise InputError(f"unknown {kind} {str(name)!r}: it is no file, nor one of {', '.join([*known, *others])}")
     return path
 
 
@@ -86,6 +73,12 @@ def read_json(path: Path) -> Any:
         raise InputError(f"{path}: nested too deeply, or a number has too many digits") from None
 
 
+def parse_json(path: Path, schema: type[Parsed]) -> Parsed:
+    content = read_json(path)
+    with reading(path):
+        return schema.model_validate(content)
+
+
 def _json_fault(error: json.JSONDecodeError) -> str:
     before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
     if before.endswith(",") and rest.startswith(("]", "}")):  # as when the last rule has been deleted
@@ -93,99 +86,15 @@ def _json_fault(error: json.JSONDecodeError) -> str:
     return f"{error.msg}: {rest.splitlines()[0][:20]!r}" if rest else "the file ends too soon"
 
 
-class YamlFile:
-    """A YAML file whose values all stay text until a schema says what they are.
-
-    So `1e-2` is a number, and a world called `no` or `007` keeps its name. Keys are lower-cased,
-    and a key with no value counts as absent.
-    """
-
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self._source = read_bytes(path)
-        self._values = 0
-        self._anchors: dict[str, tuple[Any, int]] = {}  # each one's value, and how many values that holds
-        try:
-            self.content: dict[str, Any] = self._document(yaml.parse(self._source, LOADER))
-        except yaml.MarkedYAMLError as error:
-            line = error.problem_mark.line if error.problem_mark else 0
-            text = b"".join([each for each in self._source.splitlines()[: line + 1] if each.strip()][-2:])
-            hints = [hint for stray, hint in HINTS.items() if stray in text]
-            cause = "; ".join([f"not valid YAML: {error.problem} {error.context or ''}".strip(), *hints])
-            raise InputError(f"{path}: line {line + 1}: {cause}") from None
-        except yaml.YAMLError:
-            raise InputError(f"{path}: not a text file in UTF-8") from None
-
-    def parse(self, schema: type[Parsed]) -> Parsed:
-        try:
-            return schema.model_validate(self.content)
-        except pydantic.ValidationError as error:
-            raise self.error(*first_problem(error)) from None
-
-    def error(self, place: Sequence[str | int], cause: str) -> InputError:
-        """An error that names the file, the line and the keys that lead to `place`."""
-        node: yaml.Node = next(yaml.compose_all(self._source, LOADER))
-        line = node.start_mark.line
-        for step in place:
-            if isinstance(node, yaml.MappingNode):
-                for key, value in node.value:
-                    if str(key.value).lower() == step:
-                        node, line = value, key.start_mark.line
-            elif isinstance(node, yaml.SequenceNode) and isinstance(step, int) and step < len(node.value):
-                node = node.value[step]
-                line = node.start_mark.line
-        return InputError(f"{self.path}: line {line + 1}: {describe(place, cause)}")
-
-    def _document(self, events: Iterator[Any]) -> dict[str, Any]:
-        documents = [self._value(next(events), events, 0) for event in events if type(event) is yaml.DocumentStartEvent]
-        if not documents or not isinstance(documents[0], dict):
-            raise InputError(f"{self.path}: expected lines of the form 'key: value'")
-        if any(documents[1:]):
-            raise InputError(f"{self.path}: a line of --- begins a second document; keep one")
-        return documents[0]
-
-    def _value(self, event: Any, events: Iterator[Any], depth: int) -> Any:
-        """The value that begins with `event`. Limits are checked on the way, so that a refusal is quick."""
-        before, value = self._values, None
-        self._values += 1
-        if type(event) is yaml.AliasEvent:
-            if event.anchor not in self._anchors:
-                raise self._error_at(event, f"*{event.anchor} has no &{event.anchor} before it")
-            value, size = self._anchors[event.anchor]
-            self._values += size
-        if depth > MAX_DEPTH or self._values > MAX_VALUES:
-            raise self._error_at(event, f"past the limit of {MAX_VALUES:,} values or {MAX_DEPTH} levels")
-        if type(event) is yaml.ScalarEvent:
-            value = None if not event.style and event.value in NOTHING else event.value
-        elif type(event) is yaml.SequenceStartEvent:
-            value = [self._value(item, events, depth + 1) for item in takewhile(_is_inside, events)]
-        elif type(event) is yaml.MappingStartEvent:
-            value = self._mapping(events, depth + 1)
-        if event.anchor:
-            self._anchors[event.anchor] = value, self._values - before
-        return value
-
-    def _mapping(self, events: Iterator[Any], depth: int) -> dict[str, Any]:
-        content: dict[str, Any] = {}
-        for key in takewhile(_is_inside, events):
-            if type(key) is not yaml.ScalarEvent:
-                raise self._error_at(key, "a key must be a name")
-            if "\xa0" in key.value:
-                raise self._error_at(key, f"replace the non-breaking spaces in {key.value!r:.40} with plain ones")
-            if (name := key.value.lower()) in content:
-                raise self._error_at(key, f"{name!r} is given twice")
-            content[name] = self._value(next(events), events, depth)
-            if content[name] is None and not name.isidentifier():  # as in {x: 1,5} or {x:1}
-                raise self._error_at(key, f"{name!r} has no value; write decimals with a point, and a space after ':'")
-        merged = content.pop("<<") if isinstance(content.get("<<"), dict) else {}
-        return {name: value for name, value in (merged | content).items() if value is not None}
-
-    def _error_at(self, event: Any, cause: str) -> InputError:
-        return InputError(f"{self.path}: line {event.start_mark.line + 1}: {cause}")
-
-
-def _is_inside(event: yaml.Event) -> bool:
-    return not isinstance(event, yaml.CollectionEndEvent)
+@contextmanager
+def reading(place: object) -> Iterator[None]:
+    """Whatever bad input the block meets, in a schema or elsewhere, is said to be in that place."""
+    try:
+        yield
+    except pydantic.ValidationError as error:
+        raise InputError(f"{place}: {describe(*first_problem(error))}") from None
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
 
 
 def first_problem(error: pydantic.ValidationError) -> tuple[Sequence[str | int], str]:
@@ -227,4 +136,4 @@ def atomic(path: Path) -> Iterator[Path]:
 
 def write_text(path: Path, text: str) -> None:
     with atomic(path) as draft:
-        draft.write_text(text, encoding="utf-8", newline="\n")
+        draft.write_text(text, encoding="utf-8", errors="backslashreplace", newline="\n")

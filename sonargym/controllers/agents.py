@@ -1,13 +1,12 @@
 """The Agent protocol, and finding an agent by name."""
 
 import os
-from pathlib import Path
 from typing import Protocol, TypeAlias, runtime_checkable
 
 from numpy.typing import ArrayLike
 
 from sonargym.compiled import Floats
-from sonargym.controllers.files import SHIPPED, Controller, load_controller
+from sonargym.controllers.files import FILE_NAME, Controller, load_controller, locate_controller
 from sonargym.controllers.foreign import ForeignAgent, RandomAgent, foreign_name, is_foreign, load_foreign
 from sonargym.controllers.goal_seeker import GoalController, GoalSeeker
 from sonargym.controllers.goal_setup import GoalSetup
@@ -15,7 +14,6 @@ from sonargym.controllers.pid import PidFollower
 from sonargym.controllers.setup import WallSetup
 from sonargym.controllers.wall_follower import WallController, WallFollower
 from sonargym.errors import InputError
-from sonargym.storage import locate
 
 
 @runtime_checkable
@@ -33,7 +31,7 @@ AgentLike: TypeAlias = Agent | Controller | str | os.PathLike[str]
 
 
 _READY = Controller | WallFollower | GoalSeeker | PidFollower | RandomAgent | ForeignAgent
-_NAMES = SHIPPED | dict.fromkeys(("pid", "random"), Path())  # those two have no file
+_WITHOUT_FILE = ("pid", "random")
 
 
 def resolve_agent(agent: AgentLike) -> Agent | Controller:
@@ -43,7 +41,7 @@ def resolve_agent(agent: AgentLike) -> Agent | Controller:
     if _is_pid(agent):
         return PidFollower(WallSetup.of())
     if isinstance(agent, str | os.PathLike):
-        return load_controller(locate("agent", agent, _NAMES))
+        return load_controller(locate_controller(agent, "agent", _WITHOUT_FILE))
     return agent if isinstance(agent, _READY) else ForeignAgent(agent)
 
 
@@ -69,8 +67,8 @@ def agent_name(agent: AgentLike) -> str:
         return getattr(agent, "__name__", type(agent).__name__)
     if _is_pid(agent):
         return "pid"
-    path = locate("agent", agent, _NAMES)
-    return path.resolve().parent.name if path.name == "controller.json" else path.stem
+    path = locate_controller(agent, "agent", _WITHOUT_FILE)
+    return path.resolve().parent.name if path.name == FILE_NAME else path.stem
 
 
 def _is_pid(agent: AgentLike) -> bool:

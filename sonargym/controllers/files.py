@@ -2,10 +2,12 @@
 
 import json
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Literal, Self, TypeAlias, overload
 
-from pydantic import Field, ValidationError, model_validator
+from pydantic import Field, model_validator
+from pydantic_core import to_jsonable_python
 
 from sonargym.controllers.fuzzy import Rule, RuleBase, Variable, named
 from sonargym.controllers.goal_file import GoalControllerFile, goal_entries
@@ -15,9 +17,10 @@ from sonargym.controllers.setup import WallSetup
 from sonargym.controllers.wall_follower import INPUTS, OUTPUTS, WallController
 from sonargym.errors import InputError, choose
 from sonargym.robots.description import Robot
-from sonargym.storage import Schema, describe, first_problem, locate, read_json, shipped, write_text
+from sonargym.storage import Schema, locate, read_json, reading, shipped, write_text
 
 FORMAT = 1
+FILE_NAME = "controller.json"  # in a run's folder
 SHIPPED = shipped(Path(__file__).parent / "shipped", ".json")
 
 Controller: TypeAlias = WallController | GoalController
@@ -95,31 +98,47 @@ def load_controller(name: str | os.PathLike[str], task: Literal["goal"]) -> Goal
 def load_controller(name: str | os.PathLike[str], task: None = None) -> Controller: ...
 def load_controller(name: str | os.PathLike[str], task: str | None = None) -> Controller:
     """A shipped controller or a controller file. If a task is given, a controller for the other one is refused."""
-    path = locate("controller", name, SHIPPED)
+    path = locate_controller(name)
     content = read_json(path)
-    if not isinstance(content, dict) or "format" not in content:
-        raise InputError(f'{path}: not a controller file: it has no "format"')
-    if content["format"] != FORMAT:
-        raise InputError(f"{path}: the format is {content['format']!r}, and this version reads {FORMAT}")
+    with reading(path):
+        return parse_controller(content, task)
+
+
+def locate_controller(name: str | os.PathLike[str], kind: str = "controller", others: Iterable[str] = ()) -> Path:
+    """The file of a shipped name or a path. Whoever gives a run's folder is told which file to give."""
     try:
-        if str(content.get("task")).casefold() == "custom":
-            raise InputError(
-                "these are the rules of your own behaviour, not a robot's agent; open them with load_rules"
-            )
-        made_for = choose("task", content.get("task"), ("wall", "goal"))
-        if task not in (None, made_for):
-            raise InputError(f"this controller is for the task {made_for!r}, not {task!r}")
-        schema = GoalControllerFile if made_for == "goal" else WallControllerFile
-        return schema.model_validate(content | {"task": made_for}).controller()
-    except ValidationError as error:
-        raise InputError(f"{path}: {describe(*first_problem(error))}") from None
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+        return locate(kind, name, SHIPPED, others)
+    except InputError:
+        if os.path.isfile(inside := Path(name, FILE_NAME).expanduser()):  # noqa: PTH113
+            raise InputError(f"{name} is a folder; its controller is {inside}") from None
+        raise
+
+
+def task_of(content: Any) -> str:
+    """What a controller file's content is for: "wall", "goal", or "custom" for a behaviour's rules."""
+    if not isinstance(content, dict) or "format" not in content:
+        raise InputError('not a controller file: it has no "format"')
+    if content["format"] != FORMAT:
+        raise InputError(f"the format is {content['format']!r}, and this version reads {FORMAT}")
+    return choose("task", content.get("task"), ("wall", "goal", "custom"))
+
+
+def parse_controller(content: Any, task: str | None = None) -> Controller:
+    made_for = task_of(content)
+    if made_for == "custom":
+        raise InputError("these are the rules of your own behaviour, not a robot's agent; open them with load_rules")
+    if task not in (None, made_for):
+        raise InputError(f"this controller is for the task {made_for!r}, not {task!r}")
+    schema = GoalControllerFile if made_for == "goal" else WallControllerFile
+    return schema.model_validate(content | {"task": made_for}).controller()
 
 
 def save_controller(controller: Controller, path: Path) -> None:
-    entries = goal_entries(controller) if isinstance(controller, GoalController) else _wall_entries(controller)
-    write_controller_file(entries, path)
+    write_text(path, controller_text(controller))
+
+
+def controller_text(controller: Controller) -> str:
+    return file_text(goal_entries(controller) if isinstance(controller, GoalController) else _wall_entries(controller))
 
 
 def _wall_entries(controller: WallController) -> dict[str, Any]:
@@ -153,8 +172,9 @@ def rule_base_entries(rule_base: RuleBase) -> dict[str, Any]:
     }
 
 
-def write_controller_file(content: dict[str, Any], path: Path) -> None:
-    """JSON with a line for each key, and for each variable and rule."""
+def file_text(content: dict[str, Any]) -> str:
+    """JSON with a line for each key, and for each variable and rule. A NaN in the origin becomes null."""
+    content = content | {"origin": to_jsonable_python(content["origin"], inf_nan_mode="null")}
 
     def text(value: Any) -> str:
         if isinstance(value, list):
@@ -162,7 +182,7 @@ def write_controller_file(content: dict[str, Any], path: Path) -> None:
         return json.dumps(value, ensure_ascii=False, allow_nan=False)
 
     lines = [f'  "{key}": {text(value)}' for key, value in ({"format": FORMAT} | content).items()]
-    write_text(path, "{\n" + ",\n".join(lines) + "\n}\n")
+    return "{\n" + ",\n".join(lines) + "\n}\n"
 
 
 def _label_indices(variables: tuple[Variable, ...], labels: dict[str, str], place: str) -> tuple[int, ...]:

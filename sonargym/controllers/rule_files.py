@@ -4,22 +4,20 @@ import os
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import ValidationError
-
 from sonargym.controllers.files import (
-    FORMAT,
-    SHIPPED,
     Controller,
     RuleBaseFile,
     RuleEntry,
-    load_controller,
+    file_text,
+    locate_controller,
+    parse_controller,
     rule_base_entries,
-    write_controller_file,
+    task_of,
 )
 from sonargym.controllers.fuzzy import RuleBase
 from sonargym.controllers.goal_seeker import GoalController
 from sonargym.errors import InputError
-from sonargym.storage import describe, first_problem, locate, read_json
+from sonargym.storage import read_json, reading, write_text
 
 
 class CustomFile(RuleBaseFile):
@@ -28,20 +26,17 @@ class CustomFile(RuleBaseFile):
 
 
 def save_rules(rule_base: RuleBase, path: Path, origin: dict[str, Any]) -> None:
-    write_controller_file({"task": "custom", "origin": origin, **rule_base_entries(rule_base)}, path)
+    write_text(path, file_text({"task": "custom", "origin": origin, **rule_base_entries(rule_base)}))
 
 
 def load_any(name: str | os.PathLike[str]) -> Controller | RuleBase:
     """A shipped controller, or a controller file of any task."""
-    path = locate("controller", name, SHIPPED)
+    path = locate_controller(name)
     content = read_json(path)
-    if not isinstance(content, dict) or (content.get("format"), str(content.get("task")).lower()) != (FORMAT, "custom"):
-        return load_controller(path)
-    try:
+    with reading(path):
+        if task_of(content) != "custom":
+            return parse_controller(content)
         return CustomFile.model_validate(content | {"task": "custom"}).rule_base()
-    except (ValidationError, InputError) as error:
-        cause = describe(*first_problem(error)) if isinstance(error, ValidationError) else error
-        raise InputError(f"{path}: {cause}") from None
 
 
 def load_rules(name: str | os.PathLike[str]) -> RuleBase:

@@ -12,13 +12,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from pydantic import ValidationError
 
 from sonargym.driving.mission import Mission
 from sonargym.errors import InputError
 from sonargym.plane import Pose
 from sonargym.robots.backend import Reading
-from sonargym.storage import MAX_FILE_BYTES, Schema, describe, first_problem
+from sonargym.storage import MAX_FILE_BYTES, Schema, reading
 
 FORMAT = 1
 FILE_NAME = "recording.jsonl"
@@ -103,18 +102,15 @@ def recorder(recording: Recording, path: Path) -> Iterator[Callable[[Step], None
 def load_recording(name: str | os.PathLike[str]) -> Recording:
     """A recording, or the one in a run's folder. A last line that was cut short is left out."""
     path = Path(name).expanduser()
-    path, recording, number = path / FILE_NAME if os.path.isdir(path) else path, None, 0  # noqa: PTH112
+    path, recording = path / FILE_NAME if os.path.isdir(path) else path, None  # noqa: PTH112
     try:
         with path.open("rb") as file:
-            for number, line in enumerate(iter(lambda: file.readline(MAX_FILE_BYTES), b""), 1):  # noqa: B007
+            for number, line in enumerate(iter(lambda: file.readline(MAX_FILE_BYTES), b""), 1):
                 if line.strip():
-                    recording = _take_line(recording, line, is_last=not file.peek())
+                    with reading(f"{path}: line {number}"):
+                        recording = _take_line(recording, line, is_last=not file.peek())
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
-    except ValidationError as error:
-        raise InputError(f"{path}: line {number}: {describe(*first_problem(error))}") from None
-    except InputError as error:
-        raise InputError(f"{path}: line {number}: {error}") from None
     if not (recording and recording.steps):
         raise InputError(f"{path}: the recording holds no readings")
     return recording

@@ -7,11 +7,12 @@ from typing import Annotated, Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import AfterValidator, Field, ValidationError, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
-from sonargym.errors import InputError, choose
+from sonargym.errors import choose
 from sonargym.robots.topics import Topics
-from sonargym.storage import Schema, YamlFile, describe, first_problem, locate, shipped
+from sonargym.storage import Schema, locate, reading, shipped
+from sonargym.yaml_file import YamlFile
 
 FOLDER = Path(__file__).parent / "shipped"
 SHIPPED = shipped(FOLDER, ".yaml")
@@ -123,10 +124,8 @@ class Robot(Schema):
         content = self.model_dump()
         for key, value in changes.items():
             content[key] = (content.get(key) or {}) | value if isinstance(value, dict) else value
-        try:
+        with reading(f"robot {self.name!r}"):
             return Robot.model_validate(content)
-        except ValidationError as error:
-            raise InputError(f"robot {self.name!r}: {describe(*first_problem(error))}") from None
 
     def without_noise(self) -> "Robot":
         """The same robot with exact ranges and odometry. Reflection stays."""

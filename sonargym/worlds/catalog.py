@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import TypeAlias
 
 from sonargym.errors import InputError
-from sonargym.storage import YamlFile, locate, shipped
+from sonargym.storage import locate, shipped
 from sonargym.worlds.circuit import NOMAD_SCALE, Scale
 from sonargym.worlds.files import parse_world, read_world
 from sonargym.worlds.generator import generate_world
 from sonargym.worlds.maps import map_world
 from sonargym.worlds.occupancy import IMAGE_SUFFIXES, is_ros_map, read_ros_map
 from sonargym.worlds.world import World
+from sonargym.yaml_file import YamlFile
 
 WorldLike: TypeAlias = World | str | os.PathLike[str]
 

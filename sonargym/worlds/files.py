@@ -9,10 +9,11 @@ import yaml
 from pydantic import Field, model_validator
 
 from sonargym.plane import Pose
-from sonargym.storage import Schema, YamlFile, write_text
+from sonargym.storage import Schema, write_text
 from sonargym.worlds.materials import Material
 from sonargym.worlds.movers import Mover
 from sonargym.worlds.world import Shape, World, circle, circle_sides
+from sonargym.yaml_file import YamlFile
 
 FORMAT = 1
 MAX_SIDE = 1000.0  # m; a larger world was drawn in another unit

@@ -13,13 +13,14 @@ from matplotlib.transforms import Affine2D
 
 from sonargym.errors import InputError, choose
 from sonargym.plane import Pose
-from sonargym.storage import YamlFile, atomic
+from sonargym.storage import atomic
 from sonargym.worlds.circuit import NOMAD_SCALE, Scale
 from sonargym.worlds.files import write_world
 from sonargym.worlds.maps import map_world
 from sonargym.worlds.materials import CRITICAL_ANGLE_DEG
 from sonargym.worlds.occupancy import IMAGE_SUFFIXES, Occupancy, is_ros_map, read_floor_plan, read_ros_map
 from sonargym.worlds.world import World
+from sonargym.yaml_file import YamlFile
 
 PREVIEW_PIXELS = 2000  # along the longer side of the image, at most
 

@@ -12,9 +12,10 @@ from PIL import Image
 from pydantic import AfterValidator, Field
 
 from sonargym.errors import InputError, choose, require_within
-from sonargym.storage import Schema, YamlFile
+from sonargym.storage import Schema
 from sonargym.worlds.files import Coordinate
 from sonargym.worlds.tracing import Flags, Points
+from sonargym.yaml_file import YamlFile
 
 IMAGE_SUFFIXES = (".png", ".pgm", ".pbm", ".ppm", ".pnm", ".bmp", ".jpg", ".jpeg", ".gif", ".tif", ".tiff")
 FORMATS = ("PNG", "PPM", "BMP", "JPEG", "GIF", "TIFF")

@@ -11,9 +11,8 @@ from pydantic import Field
 from sonargym.errors import InputError
 from sonargym.learning.lifetime.episodes import SUMMARY_SIZE
 from sonargym.learning.lifetime.functions import Function
-from sonargym.learning.lifetime.library import read_file
 from sonargym.learning.lifetime.search import Result, Scorer
-from sonargym.storage import Schema, write_text
+from sonargym.storage import Schema, parse_json, write_text
 
 SAVE_SECONDS = 2.0
 MAX_RESULTS = 30_000  # so that the file stays within the size that can be read
@@ -59,7 +58,7 @@ class Checkpoint:
         self._saved_at = time.monotonic()
 
     def _resume(self, path: Path) -> None:
-        saved = read_file(path, CheckpointFile)
+        saved = parse_json(path, CheckpointFile)
         if changed := [name for name, value in self._settings.items() if saved.settings.get(name) != value]:
             raise InputError(f"{path} is from an unfinished run that differs in its {', '.join(changed)}")
         self._results = {(text, seed): Result(success, episode) for text, seed, success, episode in saved.results}

@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, ValidationError
+from pydantic import AfterValidator
 
-from sonargym.errors import InputError
 from sonargym.learning.lifetime.episodes import VARIABLES
 from sonargym.learning.lifetime.functions import ARITY, Function
 from sonargym.learning.lifetime.trees import MAX_NODES
-from sonargym.storage import Parsed, Schema, describe, first_problem, read_json, write_text
+from sonargym.storage import Schema, parse_json, write_text
 
 KEPT = 5  # of each search's finalists
 
@@ -34,13 +33,6 @@ class LibraryFile(Schema):
     functions: tuple[Entry, ...]
 
 
-def read_file(path: Path, schema: type[Parsed]) -> Parsed:
-    try:
-        return schema.model_validate(read_json(path))
-    except ValidationError as error:
-        raise InputError(f"{path}: {describe(*first_problem(error))}") from None
-
-
 def read_library(path: Path) -> list[Function]:
     """The functions, latest first; none if there is no file yet."""
     return list(dict.fromkeys(Function.parse(entry.formula) for entry in _entries(path)))
@@ -54,4 +46,4 @@ def add_to_library(path: Path, world: str, finalists: Sequence[Function]) -> Non
 
 
 def _entries(path: Path) -> tuple[Entry, ...]:
-    return read_file(path, LibraryFile).functions if path.exists() else ()
+    return parse_json(path, LibraryFile).functions if path.exists() else ()

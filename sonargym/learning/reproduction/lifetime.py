@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
+from sonargym.controllers.files import controller_text
 from sonargym.evaluation.tables import Table
 from sonargym.learning.lifetime.scores import BASELINES, FRESH_SEEDS
 from sonargym.learning.sweeps import pooling
-from sonargym.learning.sweeps.jobs import Job, Result, controller_text
+from sonargym.learning.sweeps.jobs import Job, Result
 from sonargym.learning.train_goal import train_goal
 
 WORLDS = {"slalom": "I", "three-goals": "II"}

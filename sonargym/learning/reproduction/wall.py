@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from sonargym.controllers.files import load_controller
+from sonargym.controllers.files import controller_text, load_controller
 from sonargym.controllers.perception.senses import PerceptionSettings
 from sonargym.controllers.setup import WallSetup
 from sonargym.controllers.wall_follower import WallController
@@ -16,7 +16,7 @@ from sonargym.evaluation.wall_trial import WallTrial
 from sonargym.learning.methods import new_search
 from sonargym.learning.search import WcorSettings
 from sonargym.learning.sweeps import pooling
-from sonargym.learning.sweeps.jobs import Job, Result, controller_text
+from sonargym.learning.sweeps.jobs import Job, Result
 from sonargym.learning.wall_behaviour import (
     FINE_GRANULARITIES,
     FINE_PRECISIONS,

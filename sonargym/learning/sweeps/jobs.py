@@ -2,18 +2,16 @@
 
 import hashlib
 import json
-import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, is_dataclass
-from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
 import pydantic
 import shapely
 
-from sonargym.controllers.files import Controller, load_controller, save_controller
+from sonargym.controllers.files import controller_text, parse_controller
 from sonargym.controllers.goal_setup import GoalSetup
 from sonargym.controllers.wall_follower import WallController
 from sonargym.evaluation.goal_trial import GoalTrial
@@ -67,7 +65,7 @@ class Drive(Job):
     perception: str | None = None
 
     def run(self) -> Result:
-        controller = _parse_controller(self.controller)
+        controller = parse_controller(json.loads(self.controller))
         if isinstance(controller, WallController):
             controller = controller.but(self.perception)
         setup = controller.setup.but(top_speed=self.top_speed)
@@ -78,18 +76,6 @@ class Drive(Job):
         )
         evaluation = run_all(trial, agents, worlds, self.runs, self.seed, self.backend)
         return evaluation.summary(evaluation.runs["agent", "world"])
-
-
-def controller_text(controller: Controller) -> str:
-    with tempfile.TemporaryDirectory() as folder:
-        save_controller(controller, path := Path(folder, "controller.json"))
-        return path.read_text(encoding="utf-8")
-
-
-def _parse_controller(text: str) -> Controller:
-    with tempfile.TemporaryDirectory() as folder:
-        (path := Path(folder, "controller.json")).write_text(text, encoding="utf-8")
-        return load_controller(path)
 
 
 def digest(content: Any) -> str:

@@ -6,12 +6,12 @@ from importlib.util import find_spec
 from typing import Self
 from urllib.parse import parse_qsl, urlsplit
 
-from pydantic import Field, ValidationError
+from pydantic import Field
 
 from sonargym.errors import InputError, choose
 from sonargym.robots.description import Robot
 from sonargym.robots.topics import Topics
-from sonargym.storage import Schema, describe, first_problem
+from sonargym.storage import Schema, reading
 
 FORMS = "ros2, nomad://HOST[:PORT] or nomad:///dev/ttyS0"
 LIBRARIES = {"ros2": "cyclonedds", "nomad": "serial"}
@@ -39,27 +39,12 @@ class Address(Schema):
     def parse(cls, text: str) -> Self:
         if not is_address(text):
             raise InputError(f"{text!r} is no robot's address; give {FORMS}")
-        try:
-            return cls._from_url(re.sub(r"^(\w+)(?=\?|$)", r"\1:", text.strip()))
-        except ValidationError as error:
-            raise InputError(f"backend {text!r}: {describe(*first_problem(error))}") from None
-        except ValueError as error:
-            raise InputError(f"backend {text!r}: {error}") from None
-
-    @classmethod
-    def _from_url(cls, text: str) -> Self:
-        url = urlsplit(text)
-        host, path = LOOPBACK if url.hostname == "localhost" else url.hostname or "", url.path.rstrip("/")
-        known = ["dry_run", *(Topics.model_fields if url.scheme == "ros2" else NOMAD_OPTIONS)]
-        options = {choose("option", name, known): value for name, value in parse_qsl(url.query, True, True)}
-        topics = {name: options.pop(name) for name in Topics.model_fields if name in options}
-        if url.scheme == "ros2" and (path or url.port is not None or host not in ("", LOOPBACK, EVERYWHERE)):
-            raise ValueError(f"ROS 2 finds a robot by its domain: give ros2, ros2?domain=N or ros2://{LOOPBACK}")
-        if path and (host or not path.startswith("/")):
-            raise ValueError(f"give {FORMS}")
-        place = {"host": host, "port": NOMAD_PORT if url.port is None else url.port}
-        device = re.sub(r"^/(?=COM\d+$)", "", path, flags=re.IGNORECASE)
-        return cls.model_validate({"protocol": url.scheme, "device": device, "topics": topics} | place | options)
+        with reading(f"backend {text!r}"):
+            try:
+                fields = _url_fields(re.sub(r"^(\w+)(?=\?|$)", r"\1:", text.strip()))
+            except ValueError as error:
+                raise InputError(str(error)) from None
+            return cls.model_validate(fields)
 
     @property
     def is_rehearsal(self) -> bool:
@@ -76,3 +61,18 @@ class Address(Schema):
             raise InputError(f"robot {robot.name!r} has more sensors than the {NOMAD_SENSORS} of the Nomad's protocol")
         other_source = {"ranges": None, "scan": None} if self.topics.keys() & {"ranges", "scan"} else {}
         return robot.but(ros2=other_source | self.topics) if self.topics else robot
+
+
+def _url_fields(text: str) -> dict[str, object]:
+    url = urlsplit(text)
+    host, path = LOOPBACK if url.hostname == "localhost" else url.hostname or "", url.path.rstrip("/")
+    known = ["dry_run", *(Topics.model_fields if url.scheme == "ros2" else NOMAD_OPTIONS)]
+    options = {choose("option", name, known): value for name, value in parse_qsl(url.query, True, True)}
+    topics = {name: options.pop(name) for name in Topics.model_fields if name in options}
+    if url.scheme == "ros2" and (path or url.port is not None or host not in ("", LOOPBACK, EVERYWHERE)):
+        raise ValueError(f"ROS 2 finds a robot by its domain: give ros2, ros2?domain=N or ros2://{LOOPBACK}")
+    if path and (host or not path.startswith("/")):
+        raise ValueError(f"give {FORMS}")
+    place = {"host": host, "port": NOMAD_PORT if url.port is None else url.port}
+    device = re.sub(r"^/(?=COM\d+$)", "", path, flags=re.IGNORECASE)
+    return {"protocol": url.scheme, "device": device, "topics": topics, **place, **options}
