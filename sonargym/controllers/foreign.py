@@ -22,6 +22,7 @@ from numpy.typing import ArrayLike
 
 from sonargym.compiled import Floats
 from sonargym.controllers.observation import MAX_AGE
+from sonargym.controllers.time_limit import SECONDS, Hang, TimeLimit
 from sonargym.errors import InputError, choose
 
 SB3_ALGORITHMS = ("a2c", "ddpg", "ppo", "sac", "td3")
@@ -61,6 +62,7 @@ class ForeignAgent:
             )
         self._keywords = set(inspect.signature(self._call).parameters) if self._predicts else set()
         self._state = None
+        self._limit = TimeLimit(getattr(policy, "seconds_to_act", SECONDS))
         self.observation = getattr(policy, "observation", None)
         if not isinstance(self.observation, str):  # some keep their last observation under that name
             self.observation = _kind_of(getattr(policy, "observation_space", None))
@@ -73,11 +75,13 @@ class ForeignAgent:
     def reset(self) -> None:
         self._state = None
         if hasattr(self.policy, "reset"):
-            self.policy.reset()
+            self._limit.call(self.policy.reset)
 
     def act(self, observation: Floats) -> ArrayLike:
         offered = {"deterministic": True, "state": self._state}
-        action = self._call(observation, **{name: offered[name] for name in self._keywords & offered.keys()})
+        action = self._limit.call(
+            self._call, observation, **{name: offered[name] for name in self._keywords & offered.keys()}
+        )
         if self._predicts and isinstance(action, tuple) and len(action) == 2 and np.ndim(action[0]):
             action, self._state = action
         return action
@@ -124,7 +128,11 @@ def blame(error: BaseException) -> str:
     if isinstance(error, SystemExit):
         cause = f"it exited with {error!r}"
     else:
-        cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}".removesuffix(": ")
+        cause = (
+            str(error)
+            if isinstance(error, InputError | Hang)
+            else f"{type(error).__name__}: {error}".removesuffix(": ")
+        )
     return "".join([*places[-1:], cause[:MAX_MESSAGE]]).encode(errors="replace").decode()
 
 
@@ -196,5 +204,10 @@ def _sb3_model(name: str) -> Any:
 
 def _kind_of(space: Any) -> str:
     """The kind of observation that a policy was trained on, going by its observation space."""
-    high = np.ravel(getattr(space, "high", [0]))
-    return "wall" if len(high) == WALL_INPUTS else "timed" if high[-1] == MAX_AGE else "ranges"
+    high = np.ravel(getattr(space, "high", [0])).astype(np.float32)
+    return "wall" if len(high) == WALL_INPUTS else "timed" if _has_ages(high) else "ranges"
+
+
+def _has_ages(high: Floats) -> bool:
+    """Whether ages follow the turn, whose bound is π. A goal's bearing, with the same bound, may come after them."""
+    return bool(((high[:-1] == np.float32(np.pi)) & (high[1:] == MAX_AGE)).any())

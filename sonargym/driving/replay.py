@@ -8,6 +8,8 @@ import numpy as np
 
 from sonargym.compiled import Floats
 from sonargym.controllers.agents import AgentLike, load_agent
+from sonargym.controllers.foreign import blame
+from sonargym.controllers.time_limit import Hang
 from sonargym.driving.drawing import PICTURE_NAME, draw_recording
 from sonargym.driving.playback import observations
 from sonargym.driving.recording import Recording, load_recording
@@ -60,7 +62,7 @@ def _actions(recording: Recording, agent: AgentLike) -> Floats:
             if index == 0 and hasattr(ready, "reset"):
                 ready.reset()
             actions[index] = checked_action(ready.act(observation))
-        except Exception as failure:
+        except (Exception, SystemExit, Hang) as failure:
             moment = f"{recording.steps[index].time:.1f} s"
-            raise SonargymError(f"the agent failed at {moment}: {type(failure).__name__}: {failure}") from failure
+            raise SonargymError(f"the agent failed at {moment}: {blame(failure)}") from failure
     return actions

@@ -1,10 +1,12 @@
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import gymnasium
 import numpy as np
 import pytest
 
+from sonargym import load_robot
 from sonargym.controllers.foreign import ForeignAgent, RandomAgent, foreign_name, is_foreign, load_foreign
 from sonargym.errors import InputError
 
@@ -73,6 +75,15 @@ def test_state_lasts_until_a_reset(name):
 def test_an_agent_may_ask_for_a_kind_of_observation():
     assert load_foreign("my_agents.py:Acts").observation == "wall"
     assert ForeignAgent(lambda observation: (0, 0)).observation == "ranges"
+
+
+@pytest.mark.parametrize("task", ["WallFollowing", "GoalSeeking"])
+@pytest.mark.parametrize("kind", ["ranges", "timed"])
+@pytest.mark.parametrize("max_range", [2, 10])  # the bound of an age is 10 too
+def test_the_kind_of_observation_is_told_from_the_space(task, kind, max_range):
+    robot = load_robot("seeker").but(sonar={"max_range": max_range})
+    env = gymnasium.make(f"sonargym/{task}-v0", backend="kinematic", observation=kind, robot=robot)
+    assert ForeignAgent(SimpleNamespace(act=print, observation_space=env.observation_space)).observation == kind
 
 
 def test_a_file_hides_no_module_of_its_name():

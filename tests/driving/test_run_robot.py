@@ -109,6 +109,19 @@ def test_any_agent_can_be_replayed(recorded, capsys):
     assert Path("again/map.png").read_bytes().startswith(b"\x89PNG")
 
 
+@pytest.mark.parametrize(("body", "cause"), [("sys.exit()", "exited"), ("time.sleep(1000)", "hangs")])
+def test_a_replay_names_the_line_where_the_agent_failed(recorded, capsys, body, cause):
+    Path("bad.py").write_text(f"import sys, time\ndef act(_): {body}\nact.seconds_to_act = 0.05")
+    assert main(["replay", str(recorded), "bad.py:act"]) == 1
+    assert f"bad.py: line 2: it {cause}" in capsys.readouterr().err
+
+
+def test_a_whole_last_line_that_is_malformed_is_not_taken_for_a_cut(recorded):
+    recorded.write_bytes(recorded.read_bytes()[:-100] + b"\n")
+    with pytest.raises(InputError, match=r"drive.jsonl: line 31: not a line of JSON"):
+        load_recording(recorded)
+
+
 def test_a_recording_that_was_cut_off_still_opens(recorded):
     recorded.write_bytes(recorded.read_bytes()[:-100])
     recording = load_recording(recorded)

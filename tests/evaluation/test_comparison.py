@@ -3,8 +3,11 @@ import json
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
+import time
+from contextlib import suppress
 from dataclasses import replace
 from html.parser import HTMLParser
 from pathlib import Path
@@ -88,6 +91,34 @@ def test_an_agent_that_fails_loses_only_its_own_runs(tmp_path):
     assert re.fullmatch(r"once in B, run 1: .*test_comparison.py: line \d+: LinAlgError: Singular matrix", once)
     assert re.fullmatch(r"exits in B, run 0 \(and 2 more\): .*: it exited with SystemExit\(3\)", exits)
     assert "holds a NaN" in nan and none.endswith("an action is two numbers, not None") and "two numbers" in three
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="has no alarm")
+def test_an_agent_that_hangs_loses_only_that_run(tmp_path):
+    class Spins:
+        seconds_to_act, resets = 1, 0
+
+        def reset(self):
+            self.resets += 1
+
+        def act(self, observation):
+            while self.resets == 2:
+                with suppress(Exception):
+                    time.sleep(0.001)
+            return 1, 0
+
+    class Sleeps(Spins):
+        seconds_to_act = 0.1
+
+        def reset(self):
+            time.sleep(1000)
+
+    handler = signal.getsignal(signal.SIGALRM)
+    evaluation = evaluate([Spins, Sleeps, "paper"], "B", runs=3, backend="kinematic", out=tmp_path)
+    assert [row["errors"] for row in evaluation.results] == [1, 3, 0]
+    assert re.fullmatch(r"Spins in B, run 1: .*test_comparison.py: line \d+: it hangs: .* 1 s", evaluation.errors[0])
+    assert [run.error.split()[-2] for run in evaluation.runs["Sleeps", "B"]] == ["0.1", "0.01", "0.01"]
+    assert signal.getsignal(signal.SIGALRM) == handler and signal.getitimer(signal.ITIMER_REAL) == (0, 0)
 
 
 def test_a_run_that_fails_at_once_still_gets_its_video(tmp_path):
