@@ -14,7 +14,7 @@ SHOWN_ERRORS = 10
 
 @dataclass(kw_only=True)
 class JobOptions(OutputOptions):
-    seeds: list[int] | None = None
+    seeds: Annotated[list[int] | None, tyro.conf.arg(aliases=["--seed"])] = None
     """A controller is learned and driven with each; by default 0 to 4 (0 to 2 to reproduce the lifetime paper)."""
     runs: int | None = None
     """Runs of each controller in each world; by default 10."""

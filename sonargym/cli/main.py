@@ -16,6 +16,10 @@ DESCRIPTION = f"sonargym {__version__}: learn readable controllers for robots wi
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command. The exit status is 2 for bad input, 1 for a failure and 130 for Ctrl-C."""
+    arguments = sys.argv[1:] if arguments is None else arguments
+    if "--version" in arguments[:2]:  # second, after the command that a script puts first
+        print(f"sonargym {__version__}")
+        return 0
     found = {
         module.name.replace("_", "-"): import_module(f"{commands.__name__}.{module.name}").Command
         for module in pkgutil.iter_modules(commands.__path__)

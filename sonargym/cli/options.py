@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 import tyro
 
 Switch = Annotated[bool, tyro.conf.FlagCreatePairsOff]
+Worlds = Annotated[list[str] | None, tyro.conf.arg(aliases=["--world"])]
 
 
 @dataclass(kw_only=True)
@@ -78,6 +79,6 @@ class RunOptions:
 
 @dataclass(kw_only=True)
 class TrialOptions(RunOptions):
-    worlds: list[str] | None = None
-    """Worlds to evaluate in: shipped names, files, generated-N, roomy-N, or (for goals) cluttered-N.
+    worlds: Worlds = None
+    """Worlds to evaluate in: shipped names, files, generated-N, roomy-N or cluttered-N.
     By default A to F; for goals, slalom and three-goals too."""

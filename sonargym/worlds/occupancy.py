@@ -103,7 +103,9 @@ def _read_shade(path: Path, on_paper: bool = False) -> np.ndarray:
     except InputError:
         raise
     except (OSError, ValueError, SyntaxError) as error:
-        raise InputError(f"{path}: not a whole image in PGM, PNG, BMP, JPEG, GIF or TIFF: {error}") from None
+        unopened = getattr(error, "strerror", None)  # the system's words, where the fault is not in the content
+        cause = unopened or f"not a whole image in PGM, PNG, BMP, JPEG, GIF or TIFF: {error}"
+        raise InputError(f"{path}: {cause}") from None
     if on_paper:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image)
     red, green, blue, alpha = np.moveaxis(np.asarray(image)[::-1], 2, 0)

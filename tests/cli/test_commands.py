@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from sonargym import load_controller
+from sonargym import __version__, load_controller
 from sonargym.cli.main import main
 
 SCRIPTS = Path(__file__).parents[2] / "scripts"
@@ -55,6 +55,11 @@ main(["--help"])
     assert "train-wall" in printed and printed.endswith("False\n")
 
 
+@pytest.mark.parametrize("arguments", [["--version"], ["train-wall", "--version"]])
+def test_the_version_is_printed(arguments, capsys):
+    assert main(arguments) == 0 and capsys.readouterr().out == f"sonargym {__version__}\n"
+
+
 def test_results_are_not_overwritten_unasked(tmp_path, capsys):
     command = ["evaluate", "wall", "--worlds", "B", "--runs", "1", "--out", str(tmp_path)]
     assert main(command) == 0
@@ -75,6 +80,13 @@ def test_results_are_not_overwritten_unasked(tmp_path, capsys):
         ("evaluate wall --top-speed 2", "top speed"),
         ("evaluate wall --wall-distance nan", "wall distance"),
         ("evaluate wall --random-start", "--seconds"),
+        ("evaluate wall --world Z", "unknown world 'Z'"),
+        ("train-wall --world Z", "unknown world 'Z'"),
+        ("train-goal --worlds slalom Z", "unknown world 'Z'"),
+        ("sweep --world Z", "unknown world 'Z'"),
+        ("reproduce --seed -1", "a seed must be between"),
+        ("import-map lost.png --resolution 0.05", "lost.png: No such file"),
+        ("import-map lost.yaml", "lost.yaml: No such file"),
         ("train-wall --beta 2", "beta must be between 0 and 1"),
         ("train-wall --seed -1", "seed"),
         ("train-wall --rules 1", "number of rules"),

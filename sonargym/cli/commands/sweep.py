@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from sonargym.cli.jobs import JobOptions
+from sonargym.cli.options import Worlds
 
 
 @dataclass(kw_only=True)
@@ -16,7 +17,7 @@ class Command(JobOptions):
 
     task: Literal["wall", "goal"] = "wall"
     """What is learned."""
-    worlds: list[str] | None = None
+    worlds: Worlds = None
     """Worlds to drive in; a goal seeker is learned in each. By default those of `evaluate`."""
     robot: list[str] | None = None
     """Shipped robots or robot files."""

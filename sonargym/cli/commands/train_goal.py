@@ -16,7 +16,7 @@ class Command(OutputOptions, GoalOptions, RunOptions):
     An interrupted run goes on from its checkpoint when the command is given again with the same --out.
     """
 
-    world: list[str] = field(default_factory=lambda: ["slalom"])
+    world: Annotated[list[str], tyro.conf.arg(aliases=["--worlds"])] = field(default_factory=lambda: ["slalom"])
     """Worlds to learn in: shipped names, files or cluttered-N. Or cluttered, for a thousand such layouts."""
     population: int = 150
     """Evaluation functions in the GP."""
