@@ -6,11 +6,9 @@ from typing import Self
 from sonargym.errors import require_within
 from sonargym.robots.description import Robot, RobotLike, load_robot
 from sonargym.worlds.circuit import Scale
+from sonargym.worlds.clutter import SEEKER_RADIUS, SIDE
 
-# Metres, at the seeker's size:
-SEEKER_RADIUS = 0.14
-ARRIVAL = 0.2
-SIDE = 10.0
+ARRIVAL = 0.2  # m, at the seeker's size
 
 
 @dataclass(frozen=True)

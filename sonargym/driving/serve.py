@@ -8,10 +8,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sonargym.controllers.goal_setup import GoalSetup
 from sonargym.controllers.setup import WallSetup
 from sonargym.driving.leash import interruptible
-from sonargym.envs.goal_course import load_goal_world
 from sonargym.envs.wall_following import wall_start
 from sonargym.errors import choose, require_within
 from sonargym.evaluation.metrics import TRACK_COLUMNS
@@ -21,7 +19,7 @@ from sonargym.robots.description import RobotLike, load_robot
 from sonargym.robots.hardware.address import Address
 from sonargym.robots.hardware.stand_in import StandIn
 from sonargym.storage import atomic
-from sonargym.worlds.catalog import WorldLike
+from sonargym.worlds.catalog import WorldLike, load_world
 
 if TYPE_CHECKING:
     from sonargym.robots.hardware.nomad_server import NomadServer
@@ -36,8 +34,10 @@ def open_server(backend: str, world: WorldLike, robot: RobotLike, side: str, see
     robot = address.fitted(load_robot(robot))
     require_within("the seed", seed, 0, 2**63 - 1)
     setup = WallSetup(robot, choose("side", side, ("right", "left")), robot.wall_distance, robot.max_speed)
-    floor = load_goal_world(world, GoalSetup.of(robot), (0, 0), simulated=False)  # any world, with a goal or not
-    stand_in = StandIn(robot, Start(floor, wall_start(floor, setup), seed))
+    floor = load_world(world, setup.scale)
+    start = wall_start(floor, setup)
+    floor.require_room(start.x, start.y, robot.radius, "the start")
+    stand_in = StandIn(robot, Start(floor, start, seed))
     if address.protocol == "ros2":
         from sonargym.robots.hardware.ros2_server import Ros2Server
 

@@ -1,7 +1,6 @@
 """A world as a course for goal seeking: its start, its goals and its time limit."""
 
 import math
-import re
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -15,7 +14,6 @@ from sonargym.controllers.observation import MAX_GOAL_DISTANCE
 from sonargym.errors import InputError
 from sonargym.plane import Pose, compose
 from sonargym.worlds.catalog import WorldLike, load_world
-from sonargym.worlds.clutter import cluttered_world
 from sonargym.worlds.routes import Routes, routes
 from sonargym.worlds.world import World
 
@@ -35,13 +33,12 @@ def goal_course(world: World, radius: float) -> Course:
 
 
 def load_goal_world(world: WorldLike, setup: GoalSetup, goal: Any = None, simulated: bool = True) -> World:
-    """Any world, or `cluttered-N`, checked to have a start and a goal that can be reached.
+    """Any world, checked to have a start and a goal that can be reached.
 
     `goal` replaces the world's goals with the point (ahead, left), in metres from its start. The
     walls of a world that is not `simulated` are no reason to refuse that point.
     """
-    cluttered = isinstance(world, str) and re.fullmatch(r"cluttered-(\d{1,18})", world.strip(), re.IGNORECASE)
-    world = cluttered_world(int(cluttered[1]), setup.size) if cluttered else load_world(world, setup.scale)
+    world = load_world(world, setup.scale)
     start = goal_start(world, setup)
     world.require_room(start.x, start.y, setup.robot.radius, "the start")
     if goal is not None:

@@ -9,6 +9,7 @@ from typing import TypeAlias
 from sonargym.errors import InputError
 from sonargym.storage import locate, shipped
 from sonargym.worlds.circuit import NOMAD_SCALE, Scale
+from sonargym.worlds.clutter import cluttered_world, size_at
 from sonargym.worlds.files import parse_world, read_world
 from sonargym.worlds.generator import generate_world
 from sonargym.worlds.maps import map_world
@@ -19,21 +20,28 @@ from sonargym.yaml_file import YamlFile
 WorldLike: TypeAlias = World | str | os.PathLike[str]
 
 SHIPPED = shipped(Path(__file__).parent / "shipped", ".yaml")
+FAMILIES = ("generated", "roomy", "cluttered")  # with a world for each seed
 TEST_WORLDS = ("A", "B", "C", "D", "E", "F")
 
 _read_shipped = cache(read_world)
 
 
-def load_world(world: WorldLike, scale: Scale = NOMAD_SCALE) -> World:
-    """A shipped world, a world file, a ROS map, or the generator's `generated-N` or `roomy-N` at that scale."""
+def load_world(world: WorldLike, scale: Scale | None = None) -> World:
+    """A shipped world, a world file, a ROS map, or `generated-N`, `roomy-N` or `cluttered-N` at that scale.
+
+    By default a cluttered layout suits the seeker, and the others suit the Nomad.
+    """
     if isinstance(world, World):
         return world
-    if generated := re.fullmatch(r"(generated|roomy)-(\d{1,18})", str(world), re.IGNORECASE):
-        return generate_world(int(generated[2]), scale, roomy=generated[1].lower() == "roomy")
-    path = locate("world", world, SHIPPED)
+    if seeded := re.fullmatch(rf"({'|'.join(FAMILIES)})-(\d{{1,18}})", str(world).strip(), re.IGNORECASE):
+        family, seed = seeded[1].lower(), int(seeded[2])
+        if family == "cluttered":
+            return cluttered_world(seed, size_at(scale) if scale else 1.0)
+        return generate_world(seed, scale or NOMAD_SCALE, roomy=family == "roomy")
+    path = locate("world", world, SHIPPED, (f"{family}-N" for family in FAMILIES))
     if path in SHIPPED.values():
         return _read_shipped(path)
     if path.suffix.lower() in IMAGE_SUFFIXES:
         raise InputError(f"{path}: an image has no scale; give its map's YAML file, or use `import-map --resolution`")
     file = YamlFile(path)
-    return map_world(read_ros_map(file), path, scale) if is_ros_map(file) else parse_world(file)
+    return map_world(read_ros_map(file), path, scale or NOMAD_SCALE) if is_ros_map(file) else parse_world(file)

@@ -12,9 +12,11 @@ from numpy.random import Generator
 from shapely import Polygon, affinity
 
 from sonargym.plane import Pose
+from sonargym.worlds.circuit import Scale
 from sonargym.worlds.world import Shape, World, circle
 
-SIDE = 10.0
+SEEKER_RADIUS = 0.14
+SIDE = 10.0  # of the lifetime paper's square world
 OBSTACLES = (8, 16)  # the fewest and the most
 PASSAGE = 0.8
 ELBOW_ROOM = 0.7  # from the start and the goal to any wall
@@ -43,6 +45,11 @@ def cluttered_world(seed: int, size: float = 1.0) -> World:
     (x, y), (goal_x, goal_y) = (size * start).tolist(), (size * goal).tolist()
     pose = Pose(x, y, rng.uniform(-math.pi, math.pi))
     return World(f"cluttered-{seed}", boundary, tuple(obstacles), pose, ((goal_x, goal_y),))
+
+
+def size_at(scale: Scale) -> float:
+    """The radius of a scale's robot, over the seeker's. The rounding gives that radius back to the last bit."""
+    return round(0.265 * scale.body, 12) / SEEKER_RADIUS
 
 
 def _piece(rng: Generator) -> Polygon:

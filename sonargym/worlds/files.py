@@ -17,6 +17,8 @@ from sonargym.yaml_file import YamlFile
 
 FORMAT = 1
 MAX_SIDE = 1000.0  # m; a larger world was drawn in another unit
+# A world this large is in centimetres, unless it has a detail this small, a mover, or a start this near a wall.
+VAST_SIDE, DETAIL, NEAR_WALL = 300.0, 2.0, 10.0  # m
 MAX_SEGMENTS = 200_000
 MAX_MOVERS = 1000
 
@@ -41,6 +43,13 @@ class ShapeEntry(Schema):
 
     def segments(self) -> int:
         return circle_sides(self.radius) if self.radius else len(set(self.points or ()))
+
+    def finest_detail(self) -> float:
+        """The shortest side, or the diameter."""
+        if self.radius:
+            return 2 * self.radius
+        points = self.points or []
+        return min(filter(None, map(math.dist, points, points[1:] + points[:1])))
 
     def shape(self) -> Shape:
         """The same, whichever way round the points go and wherever they begin."""
@@ -118,12 +127,27 @@ def parse_world(file: YamlFile) -> World:
         raise file.error(["obstacles"], "they leave no free space")
     if world.start and world.clearance(world.start.x, world.start.y) <= 0:
         raise file.error(["start"], "it is inside a wall or outside the boundary")
+    if _is_in_centimetres(entry, world):
+        raise file.error(
+            ["boundary"],
+            f"the world is {across(boundary.outline):g} m across with no wall shorter than {DETAIL:g} m, as if it "
+            f"were drawn in centimetres; give metres, or if it is that large, a start within {NEAR_WALL:g} m of a wall",
+        )
     for index, mover in enumerate(entry.movers):
         if not world.free_space.intersects(shapely.LineString(mover.path)):
             raise file.error(["movers", index, "path"], "it never enters the free space")
         if world.start and math.dist(mover.path[0], world.start[:2]) <= mover.radius:
             raise file.error(["movers", index, "path"], "it begins on top of the start")
     return world
+
+
+def _is_in_centimetres(entry: WorldFile, world: World) -> bool:
+    return (
+        across(world.boundary.outline) >= VAST_SIDE
+        and not world.movers
+        and not (world.start and world.clearance(world.start.x, world.start.y) <= NEAR_WALL)
+        and all(shape.finest_detail() >= DETAIL for shape in (entry.boundary, *entry.obstacles))
+    )
 
 
 def _shapes(file: YamlFile, entry: WorldFile) -> list[Shape]:

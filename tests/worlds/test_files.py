@@ -1,11 +1,13 @@
 import math
 import time
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
 
-from sonargym import InputError, load_controller, load_robot, load_world
+from sonargym import GoalSetup, InputError, cluttered_world, load_controller, load_robot, load_world
 from sonargym.controllers.files import SHIPPED as CONTROLLERS
+from sonargym.controllers.files import save_controller
 from sonargym.robots.description import SHIPPED as ROBOTS
 from sonargym.worlds.catalog import SHIPPED
 from sonargym.worlds.files import write_world
@@ -127,6 +129,24 @@ def test_input_past_a_limit_is_refused_quickly(tmp_path, text):
     assert time.process_time() - began < 2
 
 
+@pytest.mark.parametrize(
+    ("extra", "is_refused"),
+    [
+        ("", True),
+        ("start: {x: 100, y: 77.5}\nobstacles: [{material: wood, center: [300, 200], radius: 25}]", True),
+        ("obstacles: [{material: wood, points: [[0, 0], [90, 0], [90, 4], [90, 4], [0, 4]]}]", True),
+        ("start: {x: 100, y: 0.775}", False),
+        ("obstacles: [{material: wood, center: [300, 200], radius: 0.4}]", False),
+        ("obstacles: [{material: wood, points: [[9, 9], [90, 9], [90, 10.2], [9, 10.2]]}]", False),
+        ("movers: [{radius: 0.2, material: brick, path: [[2, 2], [5, 2]], speed: 0.4}]", False),
+    ],
+)
+def test_a_room_in_centimetres_is_told_from_a_large_building(tmp_path, extra, is_refused):
+    text = f"boundary: {{material: plaster, points: [[0, 0], [600, 0], [600, 400], [0, 400]]}}\n{extra}"
+    with pytest.raises(InputError, match=r"line 1: boundary: .*centimetres") if is_refused else nullcontext():
+        assert load(tmp_path, text).free_space.bounds == (0, 0, 600, 400)
+
+
 def test_a_written_world_reads_back(tmp_path):
     world = load(tmp_path, CLEAN.replace("name: lab", "name: 'no'\nstart: {x: 1, y: 1, heading_deg: 90}"))
     write_world(world, tmp_path / "copy.yaml")
@@ -137,8 +157,14 @@ def test_a_written_world_reads_back(tmp_path):
 
 def test_names_are_found_in_any_case_and_unknown_ones_list_the_choices():
     assert load_world("Office") is load_world("office")
-    with pytest.raises(InputError, match=r"'G'.*A, B, C"):
+    with pytest.raises(InputError, match=r"'G'.*A, B, C.*generated-N, roomy-N, cluttered-N"):
         load_world("G")
+
+
+def test_a_cluttered_layout_is_the_seekers_or_is_scaled_to_the_robot():
+    assert np.array_equal(load_world(" Cluttered-3").edges, cluttered_world(3).edges)
+    for setup in map(GoalSetup.of, ROBOTS):
+        assert np.array_equal(load_world("cluttered-3", setup.scale).edges, cluttered_world(3, setup.size).edges)
 
 
 @pytest.mark.parametrize("name", SHIPPED)
@@ -168,3 +194,17 @@ def test_robot_and_controller_files_as_windows_saves_them(tmp_path):
     assert load_robot(robot) == load_robot("nomad200")
     controller = saved(CONTROLLERS["paper"], ('"RD": "L"', '"rd": "l"'), ('"right"', '"Right"'), ("0.01,", "1e-2,"))
     assert load_controller(controller) == load_controller("paper")
+
+
+@pytest.mark.parametrize("name", ["wall", "goal"])
+def test_whatever_origin_loads_can_be_saved(tmp_path, name):
+    odd = '"origin": {"loss": [NaN, 1e999], "name": "\\ud800",'
+    (path := tmp_path / "mine.json").write_text(CONTROLLERS[name].read_text().replace('"origin": {', odd))
+    save_controller(load_controller(path), path)
+    assert load_controller(path).origin == load_controller(name).origin | {"loss": [None, None], "name": "\ud800"}
+
+
+def test_a_runs_folder_is_answered_with_its_controller(tmp_path):
+    save_controller(load_controller("wall"), tmp_path / "controller.json")
+    with pytest.raises(InputError, match=r"is a folder; its controller is .*controller\.json"):
+        load_controller(tmp_path)
