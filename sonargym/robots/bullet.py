@@ -12,6 +12,7 @@ from sonargym.robots.kinematic import KinematicBackend
 from sonargym.robots.props import Prop, trace_scene
 from sonargym.robots.scene import Scene
 from sonargym.robots.simulation import arrive, count_step, fire, free_share, listen, put_down, rebound, respond
+from sonargym.worlds.world import World
 
 # As in the URDF:
 MASS = 59.0  # kg
@@ -29,6 +30,7 @@ class BulletBackend(KinematicBackend):
         super().__init__(robot)
         self.scene = Scene(robot, self.wheels)
         self.props: list[Prop] = []
+        self._pristine: int | None = None  # PyBullet's saved state of the scene as it was loaded
         self._period = robot.period
         self._substeps = math.ceil(self.physics_rate * robot.period / math.sqrt(self.scene.size) - 1e-9)
 
@@ -49,23 +51,34 @@ class BulletBackend(KinematicBackend):
         return prop
 
     def reset(self, start: Start) -> Reading:
-        client = self.scene.client
-        if self.scene.world is not start.world:
-            self.scene.load(start.world)
-            for prop in self.props:
-                prop.load(self.scene)
-            client.setPhysicsEngineParameter(deterministicOverlappingPairs=1, numSolverIterations=50)
-            self._prepare()
-            self._pristine = client.saveState()
-        if self.wheels:  # the wheels' contacts outlive restoreState, unless the robot is lifted first
-            client.resetBasePositionAndOrientation(self.scene.body, (0, 0, 100), (0, 0, 0, 1))
-            client.performCollisionDetection()
-        client.restoreState(self._pristine)
+        if self.scene.world is start.world and self._pristine is not None:
+            self._restore()
+        else:
+            self._load(start.world)
         self._put(start.pose)
         return super().reset(start)
 
     def close(self) -> None:
         self.scene.client.disconnect()
+
+    def _load(self, world: World) -> None:
+        """Saving the state takes a third of the time, so it is left out while the world keeps changing."""
+        client, is_staying = self.scene.client, self.scene.world in (None, world)
+        self.scene.load(world)
+        for prop in self.props:
+            prop.load(self.scene)
+        client.setPhysicsEngineParameter(deterministicOverlappingPairs=1, numSolverIterations=50)
+        self._prepare()
+        self._pristine = client.saveState() if is_staying or self.wheels else None
+        if self._pristine is not None:
+            self._restore()
+
+    def _restore(self) -> None:
+        client = self.scene.client
+        if self.wheels:  # the wheels' contacts outlive restoreState, unless the robot is lifted first
+            client.resetBasePositionAndOrientation(self.scene.body, (0, 0, 100), (0, 0, 0, 1))
+            client.performCollisionDetection()
+        client.restoreState(self._pristine)
 
     def _place(self, pose: Pose, seed: int) -> None:
         if self.props:

@@ -17,10 +17,10 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ImageColor
 
-from sonargym.compiled import Floats
 from sonargym.errors import SonargymError
 from sonargym.plane import Pose
 from sonargym.robots.description import FOLDER, Robot
+from sonargym.robots.meshes import Mesh, wall_meshes
 from sonargym.worlds.materials import COLOUR
 from sonargym.worlds.world import World
 
@@ -98,10 +98,9 @@ class Scene:
         client.resetSimulation()
         self.world = world
         client.setPhysicsEngineParameter(enableFileCaching=0)
-        materials = np.array(world.materials)
-        self.materials = {
-            self._add_walls(world.edges[materials == name], name): name for name in sorted(set(materials))
-        }
+        with TemporaryDirectory() as folder:  # PyBullet never frees vertices that are passed as lists
+            meshes = wall_meshes(world, WALL_HEIGHT * self.size)
+            self.materials = {self._add_walls(mesh, Path(folder)): mesh.material for mesh in meshes}
         if self._visible:
             left, bottom, right, top = world.boundary.outline.bounds
             half_sizes = ((right - left) / 2, (top - bottom) / 2, 0.001)
@@ -143,22 +142,14 @@ class Scene:
         look = client.createVisualShape(client.GEOM_CYLINDER, radius=radius, length=height, rgbaColor=_paint(material))
         return client.createMultiBody(0, -1, look)
 
-    def _add_walls(self, edges: Floats, material: str) -> int:
-        """One body of upright rectangles. A mesh has an index of its own, so its size costs no time."""
-        middle = edges.mean(axis=(0, 1))  # meshes are read in single precision
-        corners = np.zeros((len(edges), 4, 3))
-        corners[:, :, :2] = edges[:, [1, 0, 0, 1]] - middle
-        corners[:, 2:, 2] = WALL_HEIGHT * self.size
-        rectangle = "v %.6f %.6f %.6f\n" * 4 + "f -4 -3 -2\nf -4 -2 -1\n"
-        client, look = self.client, -1
-        with TemporaryDirectory() as folder:  # PyBullet never frees vertices that are passed as lists
-            path = Path(folder, "walls.obj")
-            path.write_text(rectangle * len(edges) % tuple(corners.ravel().tolist()), encoding="ascii")
-            mesh = {"shapeType": client.GEOM_MESH, "fileName": str(path)}
-            if self._visible:
-                look = client.createVisualShape(rgbaColor=_paint(material), **mesh)
-            shape = client.createCollisionShape(flags=client.GEOM_FORCE_CONCAVE_TRIMESH, **mesh)
-            body = client.createMultiBody(0, shape, look, (*middle, 0))
+    def _add_walls(self, mesh: Mesh, folder: Path) -> int:
+        """One body. A mesh has an index of its own, so its size costs no time in a step."""
+        client, path = self.client, folder / f"{mesh.material}.obj"
+        path.write_bytes(mesh.obj)
+        source = {"shapeType": client.GEOM_MESH, "fileName": str(path)}
+        look = client.createVisualShape(rgbaColor=_paint(mesh.material), **source) if self._visible else -1
+        shape = client.createCollisionShape(flags=client.GEOM_FORCE_CONCAVE_TRIMESH, **source)
+        body = client.createMultiBody(0, shape, look, mesh.origin)
         client.changeDynamics(body, -1, lateralFriction=0)
         return body
 
