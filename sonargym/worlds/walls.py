@@ -15,6 +15,7 @@ from sonargym.plane import nearest_on_segment
 SEGMENT = layout("x y ux uy length echo_cosine until radius")
 GRID = layout("x y cell fastest", "columns rows movers")  # `fastest` is the movers' top speed
 MAX_ROOM = 16  # cells that a ray may leap
+CELLS_AT_A_TIME = 512  # as polygons, which take half a kilobyte each
 
 
 class Walls(NamedTuple):
@@ -45,8 +46,7 @@ def index_walls(edges: Floats, critical_angles: Floats, paths: Sequence[Records]
     columns, rows = np.ceil(size / cell).astype(int)
     row, column = np.divmod(np.arange(columns * rows), columns)
     x, y = corner[0] + column * cell, corner[1] + row * cell
-    boxes = shapely.box(x - 1e-6, y - 1e-6, x + cell + 1e-6, y + cell + 1e-6)
-    cells, members = shapely.STRtree(shapely.linestrings(edges)).query(boxes, "intersects")
+    cells, members = _crossings(edges, x, y, cell)
     fastest = max(((legs["length"] / np.diff(legs["until"], prepend=0)).max() for legs in paths), default=0)
     grid = new_record(
         GRID, x=corner[0], y=corner[1], cell=cell, columns=columns, rows=rows, movers=len(paths), fastest=fastest
@@ -55,6 +55,16 @@ def index_walls(edges: Floats, critical_angles: Floats, paths: Sequence[Records]
     ends = np.append(counts, [len(legs) for legs in paths]).cumsum()
     first = np.concatenate([[0], ends, _room(counts.reshape(rows, columns) == 0).ravel()]).astype(np.int64)
     return Walls(grid, first, np.concatenate([segments[members], *paths], dtype=SEGMENT))
+
+
+def _crossings(edges: Floats, x: Floats, y: Floats, cell: float) -> Ints:
+    """Pairs of a cell, by its lower left corner, and an edge that crosses it; shape (2, n)."""
+    tree, found = shapely.STRtree(shapely.linestrings(edges)), []
+    for first in range(0, len(x), CELLS_AT_A_TIME):
+        left, bottom = x[first : first + CELLS_AT_A_TIME], y[first : first + CELLS_AT_A_TIME]
+        boxes = shapely.box(left - 1e-6, bottom - 1e-6, left + cell + 1e-6, bottom + cell + 1e-6)
+        found.append(tree.query(boxes, "intersects") + np.array([[first], [0]]))
+    return np.hstack(found)
 
 
 def _room(is_empty: np.ndarray) -> Ints:
