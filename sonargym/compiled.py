@@ -7,8 +7,9 @@ no reference counting, and it releases the GIL, so plain threads run it in paral
 import hashlib
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
@@ -99,3 +100,19 @@ if hasattr(os, "register_at_fork"):
 def spread(work: Callable[[Job], Result], jobs: Iterable[Job]) -> list[Result]:
     """`[work(job) for job in jobs]` on all cores. `work` must not call `spread` itself."""
     return list(_threads().map(work, jobs))
+
+
+@contextmanager
+def helped(work: Callable[[], None], helpers: int) -> Iterator[None]:
+    """That many threads begin `work` beside the block. The caller then joins in, and waits for those that began.
+
+    It suits work of a millisecond that shares itself out, where a thread that wakes late must cost nothing.
+    """
+    begun = [_threads().submit(work) for _ in range(helpers)]
+    try:
+        yield
+        work()
+    finally:
+        for future in begun:
+            if not future.cancel():
+                future.result()

@@ -50,7 +50,7 @@ class RobotEnv(gymnasium.Env[Floats, Floats], ABC):
         self._camera = choose("camera", camera, ("top", "3d"))
         self._scatter = np.multiply(START_SCATTER, (scale.body, scale.body, 1.0)) * noise
         self._viewer: Any = None
-        self._trail: list[Pose] = []
+        self.trail: list[Pose] = []  # the episode's true poses, if it is rendered
         self._steps: int | None = None
         for each in self.worlds:
             each.require_room(*self.start_in(each)[:2], robot.radius, "the start")
@@ -87,7 +87,7 @@ class RobotEnv(gymnasium.Env[Floats, Floats], ABC):
         pose = self._scattered_start() if given is None else self._checked(given)
         self.reading = self.backend.reset(Start(self.world, pose, noise_seed))
         self._steps = 0
-        self._trail.clear()
+        self.trail.clear()
         self._begin(pose)
         return self._observe(self.reading), self._after_move()
 
@@ -104,13 +104,13 @@ class RobotEnv(gymnasium.Env[Floats, Floats], ABC):
     def render(self) -> Any:
         if self.render_mode is None:
             return None
-        if not self._trail:
+        if not self.trail:
             raise SonargymError("there is nothing to draw before reset(), or without a simulator")
         if self._viewer is None:
             from sonargym.envs.viewer import Viewer
 
             self._viewer = Viewer(self.robot, self._camera)
-        frame = self._viewer.draw(self.world, self._trail)
+        frame = self._viewer.draw(self.world, self.trail)
         if self.render_mode == "rgb_array":
             return frame
         self._viewer.show(frame, 1 / self.metadata["render_fps"])
@@ -134,7 +134,7 @@ class RobotEnv(gymnasium.Env[Floats, Floats], ABC):
         if pose is not None:
             info["pose"] = np.array(pose)
             if self.render_mode is not None:
-                self._trail.append(pose)
+                self.trail.append(pose)
         if self.render_mode == "human":
             self.render()
         return info

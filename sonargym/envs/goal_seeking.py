@@ -102,8 +102,8 @@ class GoalSeekingEnv(RobotEnv):
         worlds = [
             load_goal_world(each, setup, goal, simulated) for each in listed("slalom" if world is None else world)
         ]
-        self._task = new_goal_task(setup)
-        self._limits = np.array(bounds(setup.robot, timed))
+        self.task = new_goal_task(setup)
+        self.limits = np.array(bounds(setup.robot, timed))
         self.observation_space = gymnasium.spaces.Box(*goal_bounds(setup.robot, timed))
         self._size = len(self.observation_space.low)
         super().__init__(setup.robot, worlds, setup.scale, backend, noise, render_mode, camera)
@@ -119,26 +119,26 @@ class GoalSeekingEnv(RobotEnv):
         self._arrived = False
         is_real = self.backend.pose is None
         to_go = sight(course.goals, pose)[1] if is_real else route_length(course.routes, pose.x, pose.y)
-        begin_seeking(self._task, pose, self.reading.odometry, to_go)
+        begin_seeking(self.task, pose, self.reading.odometry, to_go)
 
     def _command(self, first: float, second: float) -> tuple[float, float]:
-        return goal_command(self._task, first, second)
+        return goal_command(self.task, first, second)
 
     def _observe(self, before: Reading) -> Floats:
         now, observation = self.reading, np.empty(self._size, np.float32)
-        observe(now.ranges, now.ages, now.speed, before.odometry, now.odometry, self._limits, observation)
-        observe_goal(self._task, self.course.goals, now.odometry, observation)
+        observe(now.ranges, now.ages, now.speed, before.odometry, now.odometry, self.limits, observation)
+        observe_goal(self.task, self.course.goals, now.odometry, observation)
         return observation
 
     def _outcome(self, before: Reading) -> tuple[float, bool]:
         pose, bumped, goals = self.backend.pose, self.reading.bumper, self.course.goals
         if pose is not None:
-            reward, is_over = goal_outcome(self._task, self.course, pose, bumped)
+            reward, is_over = goal_outcome(self.task, self.course, pose, bumped)
             self._arrived = is_over and not bumped
             return reward, is_over
-        pose = reckon(self._task, self.reading.odometry)
-        self._arrived = has_arrived(self._task, goals, pose, bumped)
-        return goal_reward(self._task, sight(goals, pose)[1], self._arrived, bumped), self._arrived or bumped
+        pose = reckon(self.task, self.reading.odometry)
+        self._arrived = has_arrived(self.task, goals, pose, bumped)
+        return goal_reward(self.task, sight(goals, pose)[1], self._arrived, bumped), self._arrived or bumped
 
     def _after_move(self) -> dict[str, Any]:
         return super()._after_move() | {"is_success": self._arrived}

@@ -2,23 +2,24 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from operator import call
 from typing import Any, NamedTuple
 
+import numba
 import numpy as np
 from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, SyncVectorEnv
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from sonargym.compiled import Floats, Ints, cores, kernel, spread
+from sonargym.compiled import Floats, Ints, cores, helped, kernel
 from sonargym.envs.base import RobotEnv, checked_action
 from sonargym.envs.shelf import Shelf
 from sonargym.errors import InputError
 from sonargym.plane import Pose
 from sonargym.robots.simulation import Simulation
 
-PARTS_PER_CORE = 2  # so that the other threads can make up for the one that resets
-SMALLEST_PART = 32  # sub-envs; fewer are stepped about as soon as a thread wakes
+ENVS_PER_THREAD = 32  # at least; fewer are stepped about as soon as a thread wakes
+SHARE = 8  # rows that a thread claims at a time
 
 
 class Batch(NamedTuple):
@@ -57,7 +58,19 @@ class NativeTask(NamedTuple):
     """A task as the vector env sees it."""
 
     state: Callable[[Any], Any]  # of an env that was just reset: a named tuple of all that `step` works on
-    step: Callable[[Ints, Any, Ints, Batch], None]  # a kernel over a shelf's slots and sample, and the rows to step
+    # A kernel over a shelf's slots and sample, the rows to step, and the count of those that threads have claimed.
+    step: Callable[[Ints, Any, Ints, Ints, Batch], None]
+
+
+def _fetch_and_add(_: Any, counter: Any, amount: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        return builder.atomic_rmw("add", address, arguments[1], "monotonic")
+
+    return numba.int64(counter, numba.int64), generate
+
+
+claim: Callable[[Ints, int], int] = intrinsic(_fetch_and_add)  # in a kernel: `counter[0]`, which grows atomically
 
 
 @kernel
@@ -111,7 +124,7 @@ class NativeVectorEnv(SyncVectorEnv):
         self._advance(shelf, rows, ended)
         if self.render_mode is not None:
             for row in rows:
-                self.envs[row]._trail.append(Pose(*batch.pose[row].tolist()))
+                self.envs[row].trail.append(Pose(*batch.pose[row].tolist()))
         truncated = batch.steps >= self._step_limits
         self._ended = batch.terminated | truncated
         finals = self._finish(shelf) if self.autoreset_mode == AutoresetMode.SAME_STEP and self._ended.any() else {}
@@ -119,16 +132,11 @@ class NativeVectorEnv(SyncVectorEnv):
         return batch.observations.copy(), batch.rewards.copy(), batch.terminated.copy(), truncated, infos
 
     def _advance(self, shelf: Shelf[Any], rows: Ints, ended: Ints) -> None:
-        """Step some sub-envs and reset others. Resets hold the GIL, so they go first, beside the kernels."""
-        parts = max(1, min(PARTS_PER_CORE * cores(), self.num_envs // SMALLEST_PART))
-        shares = (rows[part * len(rows) // parts : (part + 1) * len(rows) // parts] for part in range(parts))
-        jobs = [partial(self._restart, shelf, ended)] if len(ended) else []
-        jobs += [partial(self._task.step, shelf.slots, shelf.sample, share, self._batch) for share in shares]
-        if parts > 1 and cores() > 1:
-            spread(call, jobs)
-        else:
-            for job in jobs:
-                job()
+        """Step some sub-envs and reset others. Resets hold the GIL, so this thread does them while others step."""
+        claimed = np.zeros(1, np.int64)
+        step = partial(self._task.step, shelf.slots, shelf.sample, rows, claimed, self._batch)
+        with helped(step, min(cores(), self.num_envs // ENVS_PER_THREAD) - 1):
+            self._restart(shelf, ended)
 
     def _checked(self, actions: Any, rows: Ints) -> Floats:
         """The actions as an array. Those of sub-envs that only reset are never used."""

@@ -7,7 +7,7 @@ from sonargym.controllers.observation import observe
 from sonargym.controllers.perception.senses import Senses
 from sonargym.envs.goal_course import Course
 from sonargym.envs.goal_task import goal_command, goal_outcome, observe_goal
-from sonargym.envs.native import Batch, NativeTask, report
+from sonargym.envs.native import SHARE, Batch, NativeTask, claim, report
 from sonargym.envs.shelf import take
 from sonargym.envs.wall_following import present
 from sonargym.envs.wall_reward import wall_command, wall_reward
@@ -32,16 +32,19 @@ def _wall_state(env: Any) -> WallState:
 
 
 @kernel
-def _step_walls(slots: Ints, sample: WallState, rows: Ints, batch: Batch) -> None:
-    for row in rows:
-        simulation, walls, circuit, task, limits, raw, senses = take(slots[row], sample)
-        body = simulation.body
-        speed, turn_rate = wall_command(task, body.speed, batch.actions[row, 0], batch.actions[row, 1])
-        _drive(simulation, walls, speed, turn_rate, limits, raw)
-        present(senses, raw, batch.observations[row])
-        batch.rewards[row] = wall_reward(task, walls, circuit, true_pose(body), body.bumper > 0)
-        batch.terminated[row] = body.bumper > 0
-        report(simulation, batch, row)
+def _step_walls(slots: Ints, sample: WallState, rows: Ints, claimed: Ints, batch: Batch) -> None:
+    first = claim(claimed, SHARE)
+    while first < len(rows):
+        for row in rows[first : first + SHARE]:
+            simulation, walls, circuit, task, limits, raw, senses = take(slots[row], sample)
+            body = simulation.body
+            speed, turn_rate = wall_command(task, body.speed, batch.actions[row, 0], batch.actions[row, 1])
+            _drive(simulation, walls, speed, turn_rate, limits, raw)
+            present(senses, raw, batch.observations[row])
+            batch.rewards[row] = wall_reward(task, walls, circuit, true_pose(body), body.bumper > 0)
+            batch.terminated[row] = body.bumper > 0
+            report(simulation, batch, row)
+        first = claim(claimed, SHARE)
 
 
 class GoalState(NamedTuple):
@@ -53,20 +56,23 @@ class GoalState(NamedTuple):
 
 
 def _goal_state(env: Any) -> GoalState:
-    return GoalState(env.backend.simulation, env.world.walls, env.course, env._task, env._limits)
+    return GoalState(env.backend.simulation, env.world.walls, env.course, env.task, env.limits)
 
 
 @kernel
-def _step_goals(slots: Ints, sample: GoalState, rows: Ints, batch: Batch) -> None:
-    for row in rows:
-        simulation, walls, course, task, limits = take(slots[row], sample)
-        body, observation = simulation.body, batch.observations[row]
-        speed, turn_rate = goal_command(task, batch.actions[row, 0], batch.actions[row, 1])
-        _drive(simulation, walls, speed, turn_rate, limits, observation)
-        observe_goal(task, course.goals, odometry(body), observation)
-        batch.rewards[row], batch.terminated[row] = goal_outcome(task, course, true_pose(body), body.bumper > 0)
-        batch.is_success[row] = batch.terminated[row] and not body.bumper
-        report(simulation, batch, row)
+def _step_goals(slots: Ints, sample: GoalState, rows: Ints, claimed: Ints, batch: Batch) -> None:
+    first = claim(claimed, SHARE)
+    while first < len(rows):
+        for row in rows[first : first + SHARE]:
+            simulation, walls, course, task, limits = take(slots[row], sample)
+            body, observation = simulation.body, batch.observations[row]
+            speed, turn_rate = goal_command(task, batch.actions[row, 0], batch.actions[row, 1])
+            _drive(simulation, walls, speed, turn_rate, limits, observation)
+            observe_goal(task, course.goals, odometry(body), observation)
+            batch.rewards[row], batch.terminated[row] = goal_outcome(task, course, true_pose(body), body.bumper > 0)
+            batch.is_success[row] = batch.terminated[row] and not body.bumper
+            report(simulation, batch, row)
+        first = claim(claimed, SHARE)
 
 
 @kernel

@@ -68,7 +68,8 @@ def test_each_step_equals_the_single_envs(task, options, mode):
 
 
 @pytest.mark.parametrize("task", MAKERS)
-def test_threads_change_nothing(task):
+def test_threads_change_nothing(task, monkeypatch):
+    monkeypatch.setattr("sonargym.envs.native.cores", lambda: 2)
     ours, theirs = pair(task, 67)
     assert_same(ours.reset(seed=0), theirs.reset(seed=0))
     assert step_both(ours, theirs, random_actions(60, 67))[0] > 0
