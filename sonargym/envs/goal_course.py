@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import replace
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +13,7 @@ from sonargym.controllers.observation import MAX_GOAL_DISTANCE
 from sonargym.errors import InputError
 from sonargym.plane import Pose, compose
 from sonargym.worlds.catalog import WorldLike, load_world
+from sonargym.worlds.memory import per_world
 from sonargym.worlds.routes import Routes, routes
 from sonargym.worlds.world import World
 
@@ -27,7 +27,7 @@ class Course(NamedTuple):
     routes: Routes
 
 
-@lru_cache(maxsize=512)
+@per_world
 def goal_course(world: World, radius: float) -> Course:
     return Course(np.array(world.goals, float), routes(world, radius))
 
@@ -71,7 +71,7 @@ def _checked_goal(goal: Any) -> tuple[float, float]:
     raise InputError(f"a goal is two numbers (ahead, left) within {MAX_GOAL_DISTANCE:g} m, not {goal!r:.80}")
 
 
-@lru_cache(maxsize=512)
+@per_world
 def _require_reachable(world: World, setup: GoalSetup) -> None:
     for x, y in world.goals:
         world.require_room(x, y, 0.0, "the goal")

@@ -1,11 +1,11 @@
 """A world's walls as meshes of upright rectangles, for PyBullet."""
 
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from sonargym.compiled import Floats
+from sonargym.worlds.memory import per_world
 from sonargym.worlds.world import World
 
 RECTANGLE = b"v %.6f %.6f %.6f\n" * 4 + b"f -4 -3 -2\nf -4 -2 -1\n"
@@ -17,7 +17,7 @@ class Mesh(NamedTuple):
     obj: bytes  # a Wavefront file
 
 
-@lru_cache(maxsize=512)
+@per_world
 def wall_meshes(world: World, height: float) -> list[Mesh]:
     """One for each material."""
     materials = np.array(world.materials)

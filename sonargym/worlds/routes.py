@@ -1,13 +1,13 @@
 """How far it is from any place to a goal, round the walls."""
 
 import math
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from sonargym.compiled import Floats, Record, kernel, layout, new_record
 from sonargym.plane import length
+from sonargym.worlds.memory import per_world
 from sonargym.worlds.walls import Walls, distance_to_walls
 from sonargym.worlds.world import World
 
@@ -24,7 +24,7 @@ class Routes(NamedTuple):
     lengths: Floats
 
 
-@lru_cache(maxsize=512)
+@per_world
 def routes(world: World, radius: float) -> Routes:
     """The routes to the world's goals, on a grid that is as fine as a robot's radius."""
     left, bottom, right, top = world.free_space.bounds

@@ -2,7 +2,6 @@
 
 import math
 from copy import deepcopy
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -35,6 +34,7 @@ from sonargym.robots.simulation import (
     respond,
     true_pose,
 )
+from sonargym.worlds.memory import per_world
 from sonargym.worlds.walls import Walls
 from sonargym.worlds.world import World
 
@@ -50,7 +50,7 @@ SUMMARY_SIZE = len(SUMMARY)
 
 RULES = layout("side", "step_limit is_quick")
 
-_sights = lru_cache(maxsize=512)(index_sights)
+_sights = per_world(index_sights)
 
 
 class Arena(NamedTuple):
