@@ -14,7 +14,7 @@ from sonargym.envs.goal_course import load_goal_world
 from sonargym.learning.lifetime.functions import Function
 from sonargym.learning.lifetime.library import KEPT
 from sonargym.learning.lifetime.scores import fresh_scores, mean_scores, scorer
-from sonargym.learning.lifetime.search import REPORTING, Scorer, Search, derived_seed
+from sonargym.learning.lifetime.search import REPORTING, FunctionSearch, Scorer, derived_seed
 from sonargym.learning.lifetime.ssga import Ssga
 
 SHARE = 0.9
@@ -27,7 +27,7 @@ def hard_layouts(count: int) -> list[str]:
     return [row["world"] for row in rows if not row["completed"]][:count]
 
 
-def run_until(target: float, score: Scorer, search: Search) -> Search:
+def run_until(target: float, score: Scorer, search: FunctionSearch) -> FunctionSearch:
     seeds = [derived_seed(search.seed, REPORTING, number) for number in range(CHECK_SEEDS)]
     fresh = cache(lambda function: mean_scores(score, [function], seeds)[0])
     for _ in search.evolve(score):
@@ -43,8 +43,8 @@ def main(seeds: int = 5) -> None:
         score = scorer(Ssga(load_goal_world(name, setup), setup))
         target, tests = SHARE * fmean(fresh_scores(score, Function.parse("final_D"), 0)), []
         for seed, library in enumerate(libraries):
-            alone = run_until(target, score, Search(100 * number + seed))
-            helped = run_until(target, score, Search(alone.seed, ancestors=library[:])) if library else alone
+            alone = run_until(target, score, FunctionSearch(100 * number + seed))
+            helped = run_until(target, score, FunctionSearch(alone.seed, ancestors=library[:])) if library else alone
             library[:] = dict.fromkeys([*list(helped.members)[:KEPT], *library])
             tests.append((alone.tests, helped.tests))
         means = [fmean(column) for column in zip(*tests, strict=True)]

@@ -18,7 +18,7 @@ from sonargym.compiled import cores
 from sonargym.learning.lifetime.functions import Function
 from sonargym.learning.lifetime.operators import cross, mutate, new_stream, scatter, select
 from sonargym.learning.lifetime.scores import scorer
-from sonargym.learning.lifetime.search import Result, Search
+from sonargym.learning.lifetime.search import FunctionSearch, Result
 from sonargym.learning.lifetime.ssga import Ssga
 from sonargym.worlds.world import World
 
@@ -80,7 +80,7 @@ def main(sample: int = 4) -> None:
     world = load_world("slalom")
     ssga = Ssga(world, SETUP)
     score, tests, work = scorer(ssga), [], []
-    list(Search(0, 4, 4).evolve(score))  # compiles
+    list(FunctionSearch(0, 4, 4).evolve(score))  # compiles
     first = Ssga(world, SETUP, iterations=0).run(Function.parse("D"), 0)
     variables = np.array([numpy_episode(world, genome)[0] for genome in first.genomes])
     assert np.isclose(variables, first.summaries[:, :11], atol=1e-4).all(axis=1).mean() >= 0.9
@@ -93,7 +93,7 @@ def main(sample: int = 4) -> None:
         return results
 
     started, cpu = time.perf_counter(), time.process_time()
-    list(Search(0).evolve(noted))
+    list(FunctionSearch(0).evolve(noted))
     seconds, cpu = time.perf_counter() - started, time.process_time() - cpu
 
     ours = theirs = 0.0

@@ -75,7 +75,7 @@ def read_json(path: Path) -> Any:
 
 def parse_json(path: Path, schema: type[Parsed]) -> Parsed:
     content = read_json(path)
-    with reading(path):
+    with blaming(path):
         return schema.model_validate(content)
 
 
@@ -87,7 +87,7 @@ def _json_fault(error: json.JSONDecodeError) -> str:
 
 
 @contextmanager
-def reading(place: object) -> Iterator[None]:
+def blaming(place: object) -> Iterator[None]:
     """Whatever bad input the block meets, in a schema or elsewhere, is said to be in that place."""
     try:
         yield
@@ -120,6 +120,19 @@ def describe(place: Sequence[str | int], cause: str) -> str:
     """For instance `obstacles[2].radius: missing`."""
     keys = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in place).lstrip(".")
     return f"{keys}: {cause}" if keys else cause
+
+
+@contextmanager
+def claim_file(path: Path, overwrite: bool) -> Iterator[None]:
+    """Make sure that a file which the user names may be written in the block; if that fails, it is bad input."""
+    try:
+        if path.is_dir():
+            raise InputError(f"{path} is a folder; give the name of a file")
+        if path.exists() and not overwrite:
+            raise InputError(f"{path} is already there; choose another name, or pass --overwrite")
+        yield
+    except OSError as error:
+        raise InputError(f"can't write {path}: {error.strerror}") from None
 
 
 @contextmanager

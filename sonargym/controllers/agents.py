@@ -7,7 +7,8 @@ from numpy.typing import ArrayLike
 
 from sonargym.compiled import Floats
 from sonargym.controllers.files import FILE_NAME, Controller, load_controller, locate_controller
-from sonargym.controllers.foreign import ForeignAgent, RandomAgent, foreign_name, is_foreign, load_foreign
+from sonargym.controllers.foreign import ForeignAgent, RandomAgent
+from sonargym.controllers.foreign_names import foreign_name, is_foreign, load_foreign
 from sonargym.controllers.goal_seeker import GoalController, GoalSeeker
 from sonargym.controllers.goal_setup import GoalSetup
 from sonargym.controllers.pid import PidFollower

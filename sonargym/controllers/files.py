@@ -17,7 +17,7 @@ from sonargym.controllers.setup import WallSetup
 from sonargym.controllers.wall_follower import INPUTS, OUTPUTS, WallController
 from sonargym.errors import InputError, choose
 from sonargym.robots.description import Robot
-from sonargym.storage import Schema, locate, read_json, reading, shipped, write_text
+from sonargym.storage import Schema, blaming, locate, read_json, shipped, write_text
 
 FORMAT = 1
 FILE_NAME = "controller.json"  # in a run's folder
@@ -100,7 +100,7 @@ def load_controller(name: str | os.PathLike[str], task: str | None = None) -> Co
     """A shipped controller or a controller file. If a task is given, a controller for the other one is refused."""
     path = locate_controller(name)
     content = read_json(path)
-    with reading(path):
+    with blaming(path):
         return parse_controller(content, task)
 
 

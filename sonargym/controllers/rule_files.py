@@ -17,7 +17,7 @@ from sonargym.controllers.files import (
 from sonargym.controllers.fuzzy import RuleBase
 from sonargym.controllers.goal_seeker import GoalController
 from sonargym.errors import InputError
-from sonargym.storage import read_json, reading, write_text
+from sonargym.storage import blaming, read_json, write_text
 
 
 class CustomFile(RuleBaseFile):
@@ -33,7 +33,7 @@ def load_any(name: str | os.PathLike[str]) -> Controller | RuleBase:
     """A shipped controller, or a controller file of any task."""
     path = locate_controller(name)
     content = read_json(path)
-    with reading(path):
+    with blaming(path):
         if task_of(content) != "custom":
             return parse_controller(content)
         return CustomFile.model_validate(content | {"task": "custom"}).rule_base()

@@ -1,18 +1,14 @@
-"""Ways for a run to end in good order: when its agent hangs or fails, and on a signal."""
+"""Ending a real robot's run in good order when its agent hangs or fails."""
 
-import signal
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from queue import Empty, SimpleQueue
 
 from sonargym.compiled import Floats
 from sonargym.controllers.agents import Agent
+from sonargym.controllers.foreign import blame
 from sonargym.envs.base import checked_action
 from sonargym.robots.hardware.guard import FIRST_TIME
 from sonargym.robots.hardware.link import RobotFault
-
-SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT") if hasattr(signal, name)]
 
 
 class Leash:
@@ -34,7 +30,7 @@ class Leash:
         if isinstance(answer, KeyboardInterrupt):
             raise answer
         if isinstance(answer, BaseException):
-            raise RobotFault(f"the agent failed: {type(answer).__name__}: {answer}") from answer
+            raise RobotFault(f"the agent failed: {blame(answer)}") from answer
         return answer
 
     def close(self) -> None:
@@ -48,24 +44,3 @@ class Leash:
                 self._answers.put(checked_action(self._agent.act(observation)))
         except BaseException as failure:
             self._answers.put(failure)
-
-
-@contextmanager
-def interruptible() -> Iterator[None]:
-    """The first signal to end the program raises a `KeyboardInterrupt` that names it; later ones do nothing."""
-    caught: list[int] = []
-
-    def interrupt(number: int, _: object) -> None:
-        caught.append(number)
-        if len(caught) == 1:
-            stop = KeyboardInterrupt("Ctrl-C (SIGINT)" if number == signal.SIGINT else signal.Signals(number).name)
-            stop.add_note(f"stopped by {stop}")
-            raise stop
-
-    is_main = threading.current_thread() is threading.main_thread()
-    before = {number: signal.signal(number, interrupt) for number in SIGNALS if is_main}
-    try:
-        yield
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)

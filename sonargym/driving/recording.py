@@ -17,7 +17,7 @@ from sonargym.driving.mission import Mission
 from sonargym.errors import InputError
 from sonargym.plane import Pose
 from sonargym.robots.backend import Reading
-from sonargym.storage import MAX_FILE_BYTES, Schema, reading
+from sonargym.storage import MAX_FILE_BYTES, Schema, blaming
 
 FORMAT = 1
 FILE_NAME = "recording.jsonl"
@@ -107,7 +107,7 @@ def load_recording(name: str | os.PathLike[str]) -> Recording:
         with path.open("rb") as file:
             for number, line in enumerate(iter(lambda: file.readline(MAX_FILE_BYTES), b""), 1):
                 if line.strip():
-                    with reading(f"{path}: line {number}"):
+                    with blaming(f"{path}: line {number}"):
                         recording = _take_line(recording, line, is_last=not file.peek())
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None

@@ -13,9 +13,10 @@ import numpy as np
 from sonargym.compiled import Floats
 from sonargym.controllers.agents import Agent, AgentLike, agent_name, load_agent, resolve_agent
 from sonargym.driving.drawing import PICTURE_NAME, draw_recording
-from sonargym.driving.leash import Leash, interruptible
+from sonargym.driving.leash import Leash
 from sonargym.driving.mission import plan_mission
 from sonargym.driving.recording import FILE_NAME, Ending, Opening, Recording, Step, recorder
+from sonargym.driving.signals import interruptible
 from sonargym.envs.base import RobotEnv
 from sonargym.errors import InputError, require_within
 from sonargym.evaluation.output import claim_folder, new_folder

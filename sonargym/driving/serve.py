@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from sonargym.controllers.setup import WallSetup
-from sonargym.driving.leash import interruptible
+from sonargym.driving.signals import interruptible
 from sonargym.envs.wall_following import wall_start
 from sonargym.errors import choose, require_within
 from sonargym.evaluation.metrics import TRACK_COLUMNS

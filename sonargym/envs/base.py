@@ -78,9 +78,7 @@ class RobotEnv(gymnasium.Env[Floats, Floats], ABC):
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Floats, dict[str, Any]]:
         super().reset(seed=seed)
-        options = options or {}
-        for option in options:
-            choose("reset option", option, ("pose",))
+        options = {choose("reset option", name, ("pose",)): value for name, value in (options or {}).items()}
         self.world = self.worlds[self.np_random.integers(len(self.worlds))]
         noise_seed = int(self.np_random.integers(2**63))
         given = options.get("pose")

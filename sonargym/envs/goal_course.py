@@ -20,7 +20,7 @@ from sonargym.worlds.world import World
 TIME_LIMIT_SIDES = 3
 
 
-class Course(NamedTuple):
+class GoalCourse(NamedTuple):
     """What kernels need of a world, beside its walls."""
 
     goals: Floats  # shape (n, 2)
@@ -28,8 +28,8 @@ class Course(NamedTuple):
 
 
 @per_world
-def goal_course(world: World, radius: float) -> Course:
-    return Course(np.array(world.goals, float), routes(world, radius))
+def goal_course(world: World, radius: float) -> GoalCourse:
+    return GoalCourse(np.array(world.goals, float), routes(world, radius))
 
 
 def load_goal_world(world: WorldLike, setup: GoalSetup, goal: Any = None, simulated: bool = True) -> World:

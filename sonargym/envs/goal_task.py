@@ -5,7 +5,7 @@ import math
 from sonargym.compiled import Floats, Record, kernel, layout, new_record
 from sonargym.controllers.goal_setup import GoalSetup
 from sonargym.controllers.observation import GOAL_BEARING, GOAL_DISTANCE, MAX_GOAL_DISTANCE
-from sonargym.envs.goal_course import Course
+from sonargym.envs.goal_course import GoalCourse
 from sonargym.plane import Pose, clip, compose, length, step_between, wrap
 from sonargym.worlds.routes import route_length
 
@@ -81,7 +81,7 @@ def goal_reward(task: Record, to_go: float, arrived: bool, bumped: bool) -> floa
 
 
 @kernel
-def goal_outcome(task: Record, course: Course, pose: Pose, bumped: bool) -> tuple[float, bool]:
+def goal_outcome(task: Record, course: GoalCourse, pose: Pose, bumped: bool) -> tuple[float, bool]:
     """The reward of a simulated step that ends at the true `pose`, and whether the episode is over."""
     arrived = has_arrived(task, course.goals, pose, bumped)
     return goal_reward(task, route_length(course.routes, pose.x, pose.y), arrived, bumped), arrived or bumped

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from sonargym.compiled import Floats, Ints, Record, kernel
 from sonargym.controllers.observation import observe
 from sonargym.controllers.perception.senses import Senses
-from sonargym.envs.goal_course import Course
+from sonargym.envs.goal_course import GoalCourse
 from sonargym.envs.goal_task import goal_command, goal_outcome, observe_goal
 from sonargym.envs.native import SHARE, Batch, NativeTask, claim, report
 from sonargym.envs.shelf import take
@@ -50,7 +50,7 @@ def _step_walls(slots: Ints, sample: WallState, rows: Ints, claimed: Ints, batch
 class GoalState(NamedTuple):
     simulation: Simulation
     walls: Walls
-    course: Course
+    course: GoalCourse
     task: Record
     limits: Floats
 

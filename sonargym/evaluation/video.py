@@ -2,29 +2,23 @@
 
 import math
 import os
-from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from sonargym.compiled import Floats
 from sonargym.controllers.agents import Agent
-from sonargym.controllers.fuzzy import named
-from sonargym.controllers.goal_seeker import GoalSeeker
-from sonargym.controllers.perception.senses import local_map
-from sonargym.controllers.recovery import BRAKING, FOLLOWING
-from sonargym.controllers.wall_follower import WallFollower
 from sonargym.envs.base import RobotEnv, checked_action
 from sonargym.errors import InputError, choose, require_within
 from sonargym.evaluation.output import file_names
 from sonargym.evaluation.results import Evaluation
 from sonargym.evaluation.runs import run_once, run_seed
-from sonargym.evaluation.video_frames import Firing, Moment, Painter, Thoughts
+from sonargym.evaluation.thoughts import Thoughts, thoughts_of
+from sonargym.evaluation.video_frames import Moment, Painter
 from sonargym.progress import Progress, silent
-from sonargym.storage import atomic
+from sonargym.storage import atomic, claim_file
 
 MAX_FRAMES = 500  # a longer run skips control periods
 SPEED_UP = 4.0  # over real time, if no period is skipped
@@ -60,9 +54,11 @@ def write_video(
     path = Path(out).expanduser()
     if path.suffix.lower() != ".gif":
         raise InputError(f"{path}: a video's name must end in .gif")
-    if path.exists() and not overwrite:
-        raise InputError(f"{path} is already there; choose another name, or pass overwrite")
+    with claim_file(path, overwrite), atomic(path) as draft:
+        _film(evaluation, agent, world, run, max_frames, draft)
 
+
+def _film(evaluation: Evaluation, agent: str, world: str, run: int, max_frames: int, path: Path) -> None:
     driver, trial = evaluation.agents[agent], evaluation.trial
     stride = math.ceil(len(evaluation.runs[agent, world][run].track) / (max_frames - 1))
     observation = getattr(driver, "observation", "ranges")
@@ -74,8 +70,7 @@ def write_video(
     painter = Painter(shown, env.robot, replay.track, f"{agent} in {world}")
     first, *others = map(painter.paint, witness.moments)
     durations = [min(max(1000 * stride * env.robot.period / SPEED_UP, 20), 120)] * len(others) + [LAST_FRAME_MS]
-    with atomic(path) as draft:
-        first.save(draft, "GIF", save_all=True, append_images=others, duration=durations, loop=0, optimize=True)
+    first.save(path, "GIF", save_all=True, append_images=others, duration=durations, loop=0, optimize=True)
 
 
 class _Witness:
@@ -98,34 +93,3 @@ class _Witness:
 
     def note(self, thoughts: Thoughts) -> None:
         self.moments.append(Moment(self._steps, self._env.reading.ranges, thoughts))
-
-
-def thoughts_of(agent: Agent) -> Thoughts:
-    """What lay behind an agent's latest action, as far as it can be read."""
-    if isinstance(agent, WallFollower):
-        senses, rule_base = agent.pilot.senses, agent.controller.rule_base
-        inputs = "   ".join(f"{v.name} {x:.1f}" for v, x in zip(rule_base.inputs, senses.inputs[0], strict=True))
-        remarks = {FOLLOWING: inputs, BRAKING: "recovery is braking"}
-        remark = remarks.get(int(agent.pilot.recovery["mode"]), "recovery is steering")
-        return Thoughts(local_map(senses), tuple(_wall_firings(agent)), remark)
-    if isinstance(agent, GoalSeeker):
-        pilot = agent.pilot
-        strengths = (pilot["offsets"] + pilot["slopes"] * pilot["s"][:, None]).prod(axis=0)
-        firings = (
-            Firing(strength, _clause(given) or "anything", f"steering {steering:+.2f}, speed {speed:.2f}")
-            for strength, (given, steering, speed) in zip(strengths, agent.controller.rules, strict=False)
-        )
-        return Thoughts(firings=tuple(firings)) if pilot["s"].min() < 1 else Thoughts(remark="heading for the goal")
-    return Thoughts()
-
-
-def _wall_firings(agent: WallFollower) -> Iterator[Firing]:
-    rule_base = agent.controller.rule_base
-    degrees = [v.memberships(x) for v, x in zip(rule_base.inputs, agent.pilot.senses.inputs[0], strict=True)]
-    for given, then, weight in rule_base.rules:
-        if strength := weight * np.min([degree[label] for degree, label in zip(degrees, given, strict=True)]):
-            yield Firing(strength, _clause(named(rule_base.inputs, given)), _clause(named(rule_base.outputs, then)))
-
-
-def _clause(labels: dict[str, str]) -> str:
-    return ", ".join(f"{name} {label}" for name, label in labels.items())

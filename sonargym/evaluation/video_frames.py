@@ -11,6 +11,7 @@ from PIL import Image, ImageColor, ImageDraw, ImageFont
 from sonargym.compiled import Floats
 from sonargym.envs.top_view import FLOOR, GOAL, HULL, SOLID, TRAIL
 from sonargym.evaluation.metrics import HEADING, SPEED, TIME, X, Y
+from sonargym.evaluation.thoughts import Thoughts
 from sonargym.plane import Pose
 from sonargym.robots.description import Robot
 from sonargym.robots.echoes import echo_paths
@@ -25,18 +26,6 @@ CONE, ECHO, GHOST_CONE, GHOST, LINES, BAR = "#d5efe1", "#22a06b", "#fde6cc", "#f
 GREYS = ("#55585e", "#8a8f98", "#bcc0c6")  # for the edges of letters
 LEGEND = {"echo": ECHO, "ghost echo, and its true path": GHOST, "the robot's line map": LINES}
 PALETTE = (FLOOR, SOLID, HULL, TRAIL, GOAL, CONE, ECHO, GHOST_CONE, GHOST, LINES, BAR, *GREYS, *COLOUR.values())
-
-
-class Firing(NamedTuple):
-    strength: float
-    given: str
-    then: str
-
-
-class Thoughts(NamedTuple):
-    lines: Floats = np.zeros((0, 2, 2))  # the walls that the agent believes in, in the robot's frame
-    firings: tuple[Firing, ...] = ()
-    remark: str = ""
 
 
 class Moment(NamedTuple):

@@ -1,1 +1,1 @@
-"""Examples, WCOR, and refinement by driving."""
+"""Examples, WCOR and its rivals, refinement by driving, the lifetime learner, and sweeps."""

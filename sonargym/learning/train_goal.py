@@ -25,7 +25,7 @@ from sonargym.learning.lifetime.formulas import readable
 from sonargym.learning.lifetime.learner import Finding, LifetimeSettings, find_baselines, find_function, hand_over
 from sonargym.learning.lifetime.library import add_to_library, read_library
 from sonargym.learning.lifetime.scores import scorer
-from sonargym.learning.lifetime.search import Search
+from sonargym.learning.lifetime.search import FunctionSearch
 from sonargym.learning.lifetime.sections import functions_section
 from sonargym.learning.lifetime.ssga import Ssga
 from sonargym.progress import Progress, silent
@@ -100,7 +100,7 @@ def train_goal(
         claim_folder(folder, ("controller.json", *REPORT_FILES), overwrite or score.is_writing)
 
     with _resumable(score):
-        started, search = time.perf_counter(), Search(seed, settings.population, settings.iterations, ancestors)
+        started, search = time.perf_counter(), FunctionSearch(seed, settings.population, settings.iterations, ancestors)
         found = find_function(score, search, progress)
         findings = {"GP": found} | (find_baselines(score, search, progress) if baselines else {})
         rules = tuple(rules_of(hand_over(ssgas, found.function, settings.epochs, seed, progress)))

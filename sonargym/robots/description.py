@@ -11,7 +11,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from sonargym.errors import choose
 from sonargym.robots.topics import Topics
-from sonargym.storage import Schema, locate, reading, shipped
+from sonargym.storage import Schema, blaming, locate, shipped
 from sonargym.yaml_file import YamlFile
 
 FOLDER = Path(__file__).parent / "shipped"
@@ -124,7 +124,7 @@ class Robot(Schema):
         content = self.model_dump()
         for key, value in changes.items():
             content[key] = (content.get(key) or {}) | value if isinstance(value, dict) else value
-        with reading(f"robot {self.name!r}"):
+        with blaming(f"robot {self.name!r}"):
             return Robot.model_validate(content)
 
     def without_noise(self) -> "Robot":

@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ImageColor
 
-from sonargym.errors import SonargymError
+from sonargym.errors import InputError, SonargymError
 from sonargym.plane import Pose
 from sonargym.robots.description import FOLDER, Robot
 from sonargym.robots.meshes import Mesh, wall_meshes
@@ -90,7 +90,7 @@ class Scene:
         self._discs: list[int] = []
         self._wheels, self._visible = wheels, visible
         if not self._urdf.is_file():
-            raise SonargymError(f"the model {robot.model!r} has no wheels; use the backend `bullet`")
+            raise InputError(f"the model {robot.model!r} has no wheels; use the backend `bullet`")
 
     def load(self, world: World) -> None:
         """Replace everything in the scene."""

@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,7 @@ from matplotlib.transforms import Affine2D
 
 from sonargym.errors import InputError, choose
 from sonargym.plane import Pose
-from sonargym.storage import atomic
+from sonargym.storage import atomic, claim_file
 from sonargym.worlds.circuit import NOMAD_SCALE, Scale
 from sonargym.worlds.files import write_world
 from sonargym.worlds.maps import map_world
@@ -68,19 +69,14 @@ def _read(source: Path, resolution: float | None) -> Occupancy:
 
 
 def _save(world: World, occupancy: Occupancy, source: Path, out: Path, overwrite: bool) -> None:
-    if out.is_dir():
-        raise InputError(f"{out} is a folder; --out names the world file, such as {out / 'world.yaml'}")
-    for path in filter(Path.exists, (out, preview_path(out))):
-        if path.samefile(source) or path.samefile(occupancy.image):
+    def claim(path: Path) -> AbstractContextManager[None]:
+        if os.path.exists(path) and any(map(path.samefile, (source, occupancy.image))):  # noqa: PTH110
             raise InputError(f"{path} is the map itself; choose another --out")
-        if not overwrite:
-            raise InputError(f"{path} is already there; choose another --out, or pass --overwrite")
-    try:
-        with atomic(preview_path(out)) as draft:
-            _preview(world, occupancy).savefig(draft, dpi=130, pil_kwargs={"compress_level": 3})
-            write_world(world, out)
-    except OSError as error:
-        raise InputError(f"can't write {out}: {error.strerror}") from None
+        return claim_file(path, overwrite)
+
+    with claim(out), claim(preview_path(out)), atomic(preview_path(out)) as draft:
+        _preview(world, occupancy).savefig(draft, dpi=130, pil_kwargs={"compress_level": 3})
+        write_world(world, out)
 
 
 def _preview(world: World, occupancy: Occupancy) -> Figure:

@@ -76,6 +76,7 @@ def test_results_are_not_overwritten_unasked(tmp_path, capsys):
         ("evaluate nobody", "unknown agent 'nobody'"),
         ("evaluate wall --worlds Z", "unknown world 'Z'"),
         ("evaluate wall --backend gazebo", "unknown backend 'gazebo'"),
+        ("evaluate goal --backend bullet-wheels", "has no wheels"),
         ("evaluate wall --runs 0", "runs must be between"),
         ("evaluate wall --top-speed 2", "top speed"),
         ("evaluate wall --wall-distance nan", "wall distance"),

@@ -108,7 +108,7 @@ def test_the_command_writes_or_prints_and_overwrites_only_when_asked(tmp_path, c
     out = tmp_path / "paper.fll"
     assert main(["export", "paper", "--out", str(out)]) == 0
     assert main(["export", "paper", "--format", "c", "--out", str(out)]) == 2
-    assert "already exists" in capsys.readouterr().err
+    assert "already there" in capsys.readouterr().err
     assert main(["export", "Paper", "--format", "FLL"]) == 0
     assert capsys.readouterr().out == out.read_text()
     assert main(["export", "paper", "--format", "c", "--out", str(out), "--overwrite"]) == 0

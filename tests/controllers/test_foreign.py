@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from sonargym import load_robot
-from sonargym.controllers.foreign import ForeignAgent, RandomAgent, foreign_name, is_foreign, load_foreign
+from sonargym.controllers.foreign import ForeignAgent, RandomAgent
+from sonargym.controllers.foreign_names import foreign_name, is_foreign, load_foreign
 from sonargym.errors import InputError
 
 SOURCE = """

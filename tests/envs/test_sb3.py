@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import sonargym
-from sonargym.controllers.foreign import load_foreign
+from sonargym.controllers.foreign_names import load_foreign
 
 pytest.importorskip("stable_baselines3")
 from stable_baselines3.common.env_checker import check_env

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from sonargym.controllers.exports.render import render
 from sonargym.controllers.files import Controller
-from sonargym.controllers.foreign import is_foreign
+from sonargym.controllers.foreign_names import is_foreign
 from sonargym.controllers.fuzzy import PEAK_TIE, RuleBase
 from sonargym.controllers.goal_seeker import ANGLES_DEG, FULL_STEERING, INPUTS, GoalController, new_pilot
 from sonargym.controllers.rule_files import load_any
 from sonargym.controllers.wall_follower import WallController
 from sonargym.errors import InputError, choose
-from sonargym.storage import write_text
+from sonargym.storage import claim_file, write_text
 
 FORMATS = ("fll", "c")
 
@@ -41,19 +41,9 @@ def export(
     else:
         raise InputError(f"only a fuzzy controller can be exported, and {controller!r:.80} is not one")
     if path:
-        _write(path, text, overwrite)
+        with claim_file(path, overwrite):
+            write_text(path, text)
     return text
-
-
-def _write(path: Path, text: str, overwrite: bool) -> None:
-    try:
-        if path.is_dir():
-            raise InputError(f"{path} is a folder; give --out the name of a file")
-        if path.exists() and not overwrite:
-            raise InputError(f"{path} already exists; choose another --out, or pass --overwrite")
-        write_text(path, text)
-    except OSError as error:
-        raise InputError(f"can't write {path}: {error.strerror}") from None
 
 
 def _rules(rule_base: RuleBase, notes: list[str], format: str) -> str:

@@ -12,7 +12,7 @@ from sonargym.errors import require_within
 from sonargym.learning.lifetime.functions import Function
 from sonargym.learning.lifetime.practice import Practice, Schedule
 from sonargym.learning.lifetime.scores import BASELINES, fresh_scores, race
-from sonargym.learning.lifetime.search import PRACTISING, Scorer, Search, derived_seed
+from sonargym.learning.lifetime.search import PRACTISING, FunctionSearch, Scorer, derived_seed
 from sonargym.learning.lifetime.ssga import Ssga
 from sonargym.progress import Progress, silent
 
@@ -44,7 +44,7 @@ class Finding(NamedTuple):
 
     function: Function
     fresh: list[float]
-    search: Search | None = None
+    search: FunctionSearch | None = None
     finalists: Sequence[Function] = ()
 
     @property
@@ -53,7 +53,7 @@ class Finding(NamedTuple):
         return fmean(self.search.members[self.function]) if self.search else None
 
 
-def find_function(score: Scorer, search: Search, progress: Progress = silent) -> Finding:
+def find_function(score: Scorer, search: FunctionSearch, progress: Progress = silent) -> Finding:
     """Run a search to its end, race its finalists, and test the winner afresh."""
     name = "random" if search.is_random else "evolved"
     progress(f"Testing {name} functions", 0, search.budget)
@@ -66,9 +66,9 @@ def find_function(score: Scorer, search: Search, progress: Progress = silent) ->
     return finding
 
 
-def find_baselines(score: Scorer, like: Search, progress: Progress = silent) -> dict[str, Finding]:
+def find_baselines(score: Scorer, like: FunctionSearch, progress: Progress = silent) -> dict[str, Finding]:
     """A random search with the same budget and race, and the fixed functions, on the same fresh seeds."""
-    random_search = Search(like.seed, like.size, like.iterations, is_random=True)
+    random_search = FunctionSearch(like.seed, like.size, like.iterations, is_random=True)
     findings = {"random search": find_function(score, random_search, progress)}
     for name, formula in BASELINES.items():
         function = Function.parse(formula)

@@ -44,7 +44,7 @@ def derived_seed(seed: int, purpose: int, number: int) -> int:
 
 
 @dataclass
-class Search:
+class FunctionSearch:
     """The whole state of a search, which can stop after any round and go on from there."""
 
     seed: int

@@ -42,7 +42,7 @@ def lifetime_table(trainings: Sequence[Result], results: Sequence[Result]) -> Ta
     found = {world: [row | row["baselines"] for row in trainings if row.get("world") == world] for world in WORLDS}
 
     def line(label: str, claim: str, key: str) -> list[str]:
-        return [label, claim, *(pooling.spread((row[key] for row in rows), 2) for rows in found.values())]
+        return [label, claim, *(pooling.mean_and_deviation((row[key] for row in rows), 2) for rows in found.values())]
 
     driven = [pooling.cells([row for row in results if row["world"] == world], ()) for world in WORLDS]
     rows = [

@@ -26,16 +26,16 @@ def cells(rows: Sequence[Result], columns: Sequence[Column]) -> list[str]:
     return [
         f"{flawless}/{len(by_seed)}",
         f"{sum(row['completed'] for row in rows)}/{sum(row['runs'] for row in rows)}",
-        *(spread((_mean(own, key) for own in by_seed.values()), decimals) for key, _, decimals in columns),
+        *(mean_and_deviation((_mean(own, key) for own in by_seed.values()), decimals) for key, _, decimals in columns),
     ]
 
 
 def rules(rows: Sequence[Result]) -> str:
     """The number of rules, over the controllers behind those rows."""
-    return spread({row["controller"]: row["rules"] for row in rows}.values(), 0)
+    return mean_and_deviation({row["controller"]: row["rules"] for row in rows}.values(), 0)
 
 
-def spread(values: Iterable[float | None], decimals: int) -> str:
+def mean_and_deviation(values: Iterable[float | None], decimals: int) -> str:
     known = [value for value in values if value is not None]
     if not known:
         return "-"

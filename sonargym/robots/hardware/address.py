@@ -11,7 +11,7 @@ from pydantic import Field
 from sonargym.errors import InputError, choose
 from sonargym.robots.description import Robot
 from sonargym.robots.topics import Topics
-from sonargym.storage import Schema, reading
+from sonargym.storage import Schema, blaming
 
 FORMS = "ros2, nomad://HOST[:PORT] or nomad:///dev/ttyS0"
 LIBRARIES = {"ros2": "cyclonedds", "nomad": "serial"}
@@ -39,7 +39,7 @@ class Address(Schema):
     def parse(cls, text: str) -> Self:
         if not is_address(text):
             raise InputError(f"{text!r} is no robot's address; give {FORMS}")
-        with reading(f"backend {text!r}"):
+        with blaming(f"backend {text!r}"):
             try:
                 fields = _url_fields(re.sub(r"^(\w+)(?=\?|$)", r"\1:", text.strip()))
             except ValueError as error:

@@ -17,7 +17,7 @@ from sonargym.learning.lifetime.functions import Function
 from sonargym.learning.lifetime.learner import Finding, find_function
 from sonargym.learning.lifetime.library import read_library
 from sonargym.learning.lifetime.scores import race
-from sonargym.learning.lifetime.search import Result, Search
+from sonargym.learning.lifetime.search import FunctionSearch, Result
 from sonargym.learning.lifetime.sections import verdict
 from sonargym.learning.lifetime.ssga import Ssga
 
@@ -59,11 +59,23 @@ def test_the_script_writes_what_the_library_call_learns_on_any_number_of_threads
     assert row["path_length_m"] == pytest.approx(np.mean(lengths), abs=1e-3)
 
 
-@pytest.mark.parametrize("at", ["Testing", "Practising", "Writing"])
-def test_an_interrupted_run_resumes_to_the_same_result_without_repeating_a_test(tmp_path, monkeypatch, at):
+def counting_ssgas(patch):
     runs, run = [], Ssga.run
-    monkeypatch.setattr(Ssga, "run", lambda *arguments: runs.append(1) or run(*arguments))
-    unbroken, needed = train(), len(runs)
+    patch.setattr(Ssga, "run", lambda *arguments: runs.append(1) or run(*arguments))
+    return runs
+
+
+@pytest.fixture(scope="module")
+def reference():
+    """A run that is not interrupted, and how many SSGAs it takes."""
+    with pytest.MonkeyPatch.context() as patch:
+        runs = counting_ssgas(patch)
+        return train(), len(runs)
+
+
+@pytest.mark.parametrize("at", ["Testing", "Practising", "Writing"])
+def test_an_interrupted_run_resumes_to_the_same_result_without_repeating_a_test(tmp_path, monkeypatch, reference, at):
+    (unbroken, needed), runs = reference, counting_ssgas(monkeypatch)
     with pytest.raises(KeyboardInterrupt):
         train(out=tmp_path, progress=interrupting(at))
     saved, runs[:] = len(json.loads((tmp_path / "checkpoint.json").read_text())["results"]), []
@@ -110,7 +122,7 @@ def test_the_search_keeps_to_its_budget_and_fresh_scores_show_its_luck():
         seeds.extend(seed for _, seed in tests)
         return [Result(np.random.default_rng(seed).random(), EPISODES[seed % 60].tolist()) for _, seed in tests]
 
-    finding = find_function(pure_luck, Search(0, 25, 107))
+    finding = find_function(pure_luck, FunctionSearch(0, 25, 107))
     assert len(seeds) - 50 <= 132 + 256 and finding.search.tests == 132 and len(finding.search.members) == 25
     assert not set(seeds[-50:]) & set(seeds[:-50]) and not set(seeds[:132]) & set(seeds[132:])
     assert finding.search.history[-1][1] > 0.65 and np.mean(finding.fresh) == pytest.approx(0.5, abs=0.1)
