@@ -58,6 +58,7 @@ class NativeTask(NamedTuple):
     """A task as the vector env sees it."""
 
     state: Callable[[Any], Any]  # of an env that was just reset: a named tuple of all that `step` works on
+    store: Callable[[Ints, Any, Any], None]  # puts a state on a shelf
     # A kernel over a shelf's slots and sample, the rows to step, and the count of those that threads have claimed.
     step: Callable[[Ints, Any, Ints, Ints, Batch], None]
 
@@ -107,7 +108,7 @@ class NativeVectorEnv(SyncVectorEnv):
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Floats, dict[str, Any]]:
         shelf, self._shelf = self._shelf, None  # a reset that fails half way leaves nothing to step
         observations, infos = super().reset(seed=seed, options=options and dict(options))
-        shelf = shelf or Shelf([self._task.state(env) for env in self.envs])
+        shelf = shelf or Shelf([self._task.state(env) for env in self.envs], self._task.store)
         self._info_keys = [key for key in infos if not key.startswith("_")]
         for row in np.flatnonzero(infos["_time"]).tolist():
             self._begin(shelf, row, observations[row], {key: infos[key][row] for key in self._info_keys})

@@ -8,7 +8,7 @@ from sonargym.controllers.perception.senses import Senses
 from sonargym.envs.goal_course import GoalCourse
 from sonargym.envs.goal_task import goal_command, goal_outcome, observe_goal
 from sonargym.envs.native import SHARE, Batch, NativeTask, claim, report
-from sonargym.envs.shelf import take
+from sonargym.envs.shelf import put, take
 from sonargym.envs.wall_following import present
 from sonargym.envs.wall_reward import wall_command, wall_reward
 from sonargym.robots.kinematic import glide
@@ -83,5 +83,10 @@ def _drive(simulation: Simulation, walls: Walls, speed: float, turn_rate: float,
     observe(simulation.ranges, simulation.ages, body.speed, before, odometry(body), limits, raw)
 
 
-WALL = NativeTask(_wall_state, _step_walls)
-GOAL = NativeTask(_goal_state, _step_goals)
+@kernel
+def _store(slot: Ints, sample: WallState | GoalState, state: WallState | GoalState) -> None:
+    put(slot, sample, state)
+
+
+WALL = NativeTask(_wall_state, _store, _step_walls)
+GOAL = NativeTask(_goal_state, _store, _step_goals)

@@ -14,30 +14,34 @@ import numpy as np
 from numba.core.registry import cpu_target
 from numba.extending import intrinsic
 
-from sonargym.compiled import Ints, kernel
+from sonargym.compiled import Ints
 
 Item = TypeVar("Item", bound=tuple[Any, ...])
 
 
 class Shelf(Generic[Item]):
-    """Items of one Numba type. A kernel that is given `slots` and `sample` reads them with `take`."""
+    """Items of one Numba type. A kernel that is given `slots` and `sample` reads them with `take`.
 
-    def __init__(self, items: Sequence[Item]) -> None:
-        self.sample = items[0]
+    `store` is a kernel that calls `put`. It belongs beside the items' class: its cached code names that
+    class, so must go stale when the class changes.
+    """
+
+    def __init__(self, items: Sequence[Item], store: Callable[[Ints, Item, Item], None]) -> None:
+        self.sample, self._store = items[0], store
         self._items = list(items)  # keeps alive what the slots point to
         target, kind = cpu_target.target_context, numba.typeof(self.sample)
         size = target.get_abi_sizeof(target.get_value_type(kind))
         self.slots = np.zeros((len(items), -(-size // 8)), np.int64)
         for slot, item in zip(self.slots, items, strict=True):
-            _put(slot, self.sample, item)
+            store(slot, self.sample, item)
 
     def __setitem__(self, index: int, item: Item) -> None:
         if not all(map(is_, item, self._items[index])):
-            _put(self.slots[index], self.sample, item)
+            self._store(self.slots[index], self.sample, item)
             self._items[index] = item
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Shelf, (self._items,)  # a copy must point to its own arrays
+        return Shelf, (self._items, self._store)  # a copy must point to its own arrays
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -58,9 +62,4 @@ def _store(_: Any, slot: Any, sample: Any, item: Any) -> Any:
 
 
 take: Callable[[Ints, Item], Item] = intrinsic(_load)  # in a kernel: take(slots[index], sample)
-_write = intrinsic(_store)
-
-
-@kernel
-def _put(slot: Ints, sample: Item, item: Item) -> None:
-    _write(slot, sample, item)
+put: Callable[[Ints, Any, Any], None] = intrinsic(_store)  # in a kernel: put(slot, sample, item)
