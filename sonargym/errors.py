@@ -1,6 +1,7 @@
 """The errors that users are meant to read."""
 
 from collections.abc import Collection
+from importlib.util import find_spec
 
 
 class SonargymError(Exception):
@@ -23,3 +24,9 @@ def require_within(name: str, value: float, low: float, high: float) -> None:
     """Refuse a setting outside [low, high], or one that is not a number."""
     if not low <= value <= high:
         raise InputError(f"{name} must be between {low:g} and {high:g}, not {value}")
+
+
+def require_library(user: str, module: str, package: str) -> None:
+    """Refuse what needs an extra that is absent. The advice names the package, so that it needs no checkout."""
+    if find_spec(module) is None:
+        raise InputError(f"{user} needs a library that is not installed; run: pip install {package}")

@@ -15,7 +15,7 @@ from types import ModuleType
 from typing import Any
 
 from sonargym.controllers.foreign import ForeignAgent, RandomAgent, blame
-from sonargym.errors import InputError, choose
+from sonargym.errors import InputError, choose, require_library
 
 SB3_ALGORITHMS = ("a2c", "ddpg", "ppo", "sac", "td3")
 
@@ -107,8 +107,7 @@ def _sb3_model(name: str) -> Any:
     path = path if path.is_file() else Path(f"{path}.zip")
     if not path.is_file():
         raise InputError(f"there is no file {file}")
-    if util.find_spec("stable_baselines3") is None:
-        raise InputError("Stable-Baselines3 is not installed; in sonargym's folder, run: pip install '.[rl]'")
+    require_library("this model", "stable_baselines3", "stable-baselines3")
     try:
         with path.open("rb") as stream:
             return getattr(import_module("stable_baselines3"), algorithm).load(stream, device="cpu")

@@ -7,12 +7,11 @@ import sys
 from collections.abc import Generator, Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
-from importlib import util
 from queue import SimpleQueue
 from typing import TypeAlias
 
 from sonargym.compiled import cores
-from sonargym.errors import InputError
+from sonargym.errors import InputError, require_library
 from sonargym.learning.sweeps.jobs import Job, Result
 from sonargym.learning.sweeps.worker import attempt
 from sonargym.version import __version__
@@ -89,8 +88,7 @@ def run_locally(jobs: Mapping[str, Job], workers: int | None) -> Finished:
 
 def run_on_cluster(jobs: Mapping[str, Job], scheduler: str) -> Finished:
     """Dask gives the jobs of a worker that is lost to another one."""
-    if util.find_spec("distributed") is None:
-        raise InputError("a cluster needs Dask; in sonargym's folder, run: pip install '.[cluster]'")
+    require_library("a Dask cluster", "distributed", "distributed")
     import distributed
 
     try:

@@ -2,19 +2,18 @@
 
 import os
 import re
-from importlib.util import find_spec
 from typing import Self
 from urllib.parse import parse_qsl, urlsplit
 
 from pydantic import Field
 
-from sonargym.errors import InputError, choose
+from sonargym.errors import InputError, choose, require_library
 from sonargym.robots.description import Robot
 from sonargym.robots.topics import Topics
 from sonargym.storage import Schema, blaming
 
 FORMS = "ros2, nomad://HOST[:PORT] or nomad:///dev/ttyS0"
-LIBRARIES = {"ros2": "cyclonedds", "nomad": "serial"}
+LIBRARIES = {"ros2": ("cyclonedds", "cyclonedds"), "nomad": ("serial", "pyserial")}  # the module and its package
 LOOPBACK, EVERYWHERE = "127.0.0.1", "0.0.0.0"
 NOMAD_PORT, NOMAD_SENSORS = 65001, 16
 NOMAD_OPTIONS = ("baud", "steering_acceleration_deg", "zero")
@@ -53,8 +52,7 @@ class Address(Schema):
 
     def fitted(self, robot: Robot) -> Robot:
         """The robot with this address's topics, checked to suit the protocol."""
-        if not find_spec(LIBRARIES[self.protocol]):
-            raise InputError(f'this backend needs an extra: in sonargym\'s folder, pip install ".[{self.protocol}]"')
+        require_library(f"the {self.protocol} backend", *LIBRARIES[self.protocol])
         if self.zero and self.dry_run:
             raise InputError("zeroing moves the robot, so it can't be part of a dry run")
         if self.protocol == "nomad" and len(robot.sonar.sensors) > NOMAD_SENSORS:
