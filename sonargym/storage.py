@@ -104,7 +104,8 @@ def first_problem(error: pydantic.ValidationError) -> tuple[Sequence[str | int],
     place, cause = problem["loc"], problem["msg"].removeprefix("Value error, ")
     if problem["type"] == "extra_forbidden":
         missing = [str(p["loc"][-1]) for p in problems if p["type"] == "missing" and p["loc"][:-1] == place[:-1]]
-        return place, "unknown key" + (f"; {', '.join(missing)} is missing" if missing else "")
+        verb = "is" if len(missing) == 1 else "are"
+        return place, "unknown key" + (f"; {', '.join(missing)} {verb} missing" if missing else "")
     if problem["type"] == "missing":
         return place, "missing"
     if problem["type"] in ("list_type", "tuple_type"):

@@ -67,9 +67,18 @@ class ForeignAgent:
 
     def act(self, observation: Floats) -> ArrayLike:
         offered = {"deterministic": True, "state": self._state}
-        action = self._limit.call(
-            self._call, observation, **{name: offered[name] for name in self._keywords & offered.keys()}
-        )
+        try:
+            action = self._limit.call(
+                self._call, observation, **{name: offered[name] for name in self._keywords & offered.keys()}
+            )
+        except ValueError as error:
+            shape = getattr(getattr(self.policy, "observation_space", None), "shape", None)
+            if not self._predicts or shape in (None, np.shape(observation)):
+                raise
+            raise InputError(
+                f"it was made for observations of shape {shape}, not {np.shape(observation)}; "
+                "give the --task and --robot that it was trained with"
+            ) from error
         if self._predicts and isinstance(action, tuple) and len(action) == 2 and np.ndim(action[0]):
             action, self._state = action
         return action

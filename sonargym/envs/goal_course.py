@@ -44,7 +44,10 @@ def load_goal_world(world: WorldLike, setup: GoalSetup, goal: Any = None, simula
     if goal is not None:
         world = replace(world, goals=(compose(start, Pose(*_checked_goal(goal), 0.0))[:2],))
     if not world.goals:
-        raise InputError(f"world {world.name!r} has no goal; add `goals: [[x, y]]` to its file, or pass --goal")
+        raise InputError(
+            f"world {world.name!r} has no goal; pass --goal, or add `goals: [[x, y]]` to its world file "
+            "(`import-map` makes one from a ROS map)"
+        )
     if simulated:
         _require_reachable(world, setup)
     return world

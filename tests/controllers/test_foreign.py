@@ -151,3 +151,11 @@ def test_sb3_models_act_deterministically_on_their_own_kind_of_observation():
     assert foreign_name("sb3:ppo:runs/model.zip") == "model"
     with pytest.raises(InputError, match="not a model saved by SAC"):
         load_foreign("sb3:sac:model.zip")
+
+
+def test_a_model_of_another_task_is_told_so_and_other_errors_stay_its_own():
+    model = SimpleNamespace(observation_space=gymnasium.spaces.Box(0, 1, (14,)), predict=lambda seen: seen.reshape(3))
+    with pytest.raises(InputError, match=r"\(14,\), not \(20,\).*--task"):
+        ForeignAgent(model).act(np.zeros(20))
+    with pytest.raises(ValueError, match="cannot reshape"):
+        ForeignAgent(model).act(np.zeros(14))

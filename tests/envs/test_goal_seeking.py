@@ -102,7 +102,7 @@ def test_a_real_robot_has_no_goal_by_default():
 @pytest.mark.parametrize(
     ("goals", "goal", "message"),
     [
-        ((), None, "has no goal"),
+        ((), None, "has no goal.*--goal.*import-map"),
         (((8.4, 1.8), (2.3, 5.0)), None, r"the goal \(2.3, 5\) is inside a wall"),
         (((5.2, 5.0),), None, "no way from the start to a goal"),
         ((), (-5, 0), "out of bounds"),
