@@ -1,9 +1,7 @@
 """Wall following as a trial: laps, and the metrics of docs/evaluation.md."""
 
-import math
 from collections.abc import Callable
-
-import numpy as np
+from functools import partial
 
 from sonargym.compiled import Floats
 from sonargym.controllers.agents import Agent, AgentLike, load_agent
@@ -11,15 +9,13 @@ from sonargym.controllers.setup import WallSetup
 from sonargym.envs.base import RobotEnv
 from sonargym.envs.wall_following import WallFollowingEnv, wall_start
 from sonargym.envs.wall_reward import new_wall_task
-from sonargym.evaluation.laps import RUNNING, START_LINE_REACH, begin_lap, build_referee, judge
+from sonargym.evaluation.laps import begin_lap, build_referee, judge
 from sonargym.evaluation.metrics import measure_lap
 from sonargym.evaluation.runs import Column
 from sonargym.plane import Pose
 from sonargym.worlds.catalog import TEST_WORLDS, WorldLike, load_world
-from sonargym.worlds.circuit import SHRINK, Circuit, circuits
+from sonargym.worlds.circuit import circuits
 from sonargym.worlds.world import World
-
-ALONGSIDE_ANGLE = math.radians(30)
 
 
 class WallTrial:
@@ -58,26 +54,7 @@ class WallTrial:
         start = env.backend.pose or env.start_in(env.world)
         referee = build_referee(circuits(env.world, self.setup.scale).nearest(start.x, start.y), self.setup)
         begin_lap(referee, start)
-        has_joined = is_alongside(referee.circuit, self.setup, start)
-
-        def judge_from_the_wall(pose: Pose, bumped: bool) -> int:
-            """A follower never comes back to a start in the open, so its lap begins where it joins the wall."""
-            nonlocal has_joined
-            outcome = judge(referee, pose, bumped)
-            if not has_joined and outcome == RUNNING and is_alongside(referee.circuit, self.setup, pose):
-                has_joined = True
-                begin_lap(referee, pose)
-            return outcome
-
-        return judge_from_the_wall
+        return partial(judge, referee)
 
     def measure(self, world: World, track: Floats) -> dict[str, float]:
         return measure_lap(new_wall_task(self.setup), world.walls, track)._asdict()
-
-
-def is_alongside(circuit: Circuit, setup: WallSetup, pose: Pose) -> bool:
-    """Whether a robot that follows the circuit's wall would cross a start line at that pose."""
-    points = circuit.points @ (1, 1j)
-    reach = setup.offset - SHRINK * setup.scale.body + START_LINE_REACH * setup.scale.reach / 2
-    ways = setup.mirror * (np.roll(points, -1) - points)[abs(points - complex(pose.x, pose.y)) <= reach]
-    return bool((abs(np.angle(ways * np.exp(-1j * pose.heading))) <= ALONGSIDE_ANGLE).any())
