@@ -1,5 +1,6 @@
 """Following a wall for a set time, where a lap is ambiguous: in real buildings, or from a random start."""
 
+import itertools
 import math
 from collections.abc import Callable
 from typing import NamedTuple
@@ -12,7 +13,7 @@ from sonargym.envs.base import RobotEnv
 from sonargym.envs.wall_following import WallFollowingEnv
 from sonargym.envs.wall_reward import new_wall_task
 from sonargym.errors import InputError, require_within
-from sonargym.evaluation.laps import COLLISION, COMPLETED, RUNNING, STALL, STALL_DISTANCE, STALL_SECONDS, TIMEOUT
+from sonargym.evaluation.laps import COLLISION, COMPLETED, RUNNING, STALL, TIMEOUT, has_stalled
 from sonargym.evaluation.wall_trial import WallTrial
 from sonargym.plane import Pose, length, wrap
 from sonargym.worlds.walls import Walls, nearest
@@ -81,21 +82,19 @@ class FollowingTrial(WallTrial):
         return kind(world, backend=backend, observation=observation, **vars(self.setup))
 
     def referee(self, env: RobotEnv) -> Callable[[Pose, bool], int]:
-        setup, poses = self.setup, [env.backend.pose or env.start_in(env.world)]
-        stall_steps = round(STALL_SECONDS / setup.robot.period)
+        setup, steps = self.setup, itertools.count(1)
+        poses = np.empty((max(round(self.seconds / setup.robot.period), 1) + 1, 3))
+        poses[0] = env.backend.pose or env.start_in(env.world)
 
         def judge(pose: Pose, bumped: bool) -> int:
-            poses.append(pose)
+            poses[step := next(steps)] = pose
             if bumped:
                 return COLLISION
-            if (
-                len(poses) > stall_steps
-                and math.dist(pose[:2], poses[-1 - stall_steps][:2]) < STALL_DISTANCE * setup.scale.reach
-            ):
+            if has_stalled(poses, step, setup.robot.period, setup.scale.reach):
                 return STALL
-            if len(poses) <= round(self.seconds / setup.robot.period):
+            if step + 1 < len(poses):
                 return RUNNING
-            return COMPLETED if follows_wall(setup, env.world, np.array(poses)) else TIMEOUT
+            return COMPLETED if follows_wall(setup, env.world, poses) else TIMEOUT
 
         return judge
 

@@ -20,7 +20,7 @@ CIRCUIT_REACH = 1.5
 STALL_DISTANCE = 0.2
 STALL_SECONDS = 15.0
 
-LAP = layout("scale x y cos sin driven", "steps stall_steps")
+LAP = layout("scale period x y cos sin driven", "steps")
 
 
 class Referee(NamedTuple):
@@ -30,7 +30,7 @@ class Referee(NamedTuple):
 
 
 def build_referee(circuit: Circuit, setup: WallSetup) -> Referee:
-    lap = new_record(LAP, scale=setup.scale.reach, stall_steps=round(STALL_SECONDS / setup.robot.period))
+    lap = new_record(LAP, scale=setup.scale.reach, period=setup.robot.period)
     return Referee(circuit, lap, np.zeros((lap_step_limit(circuit, setup) + 1, 2)))
 
 
@@ -55,10 +55,16 @@ def judge(referee: Referee, pose: Pose, bumped: bool) -> int:
         return COLLISION
     if lap.driven >= 0.5 * referee.circuit.length and _crosses_line(lap, x, y, pose) and _has_covered(referee):
         return COMPLETED
-    then = lap.steps - lap.stall_steps
-    if then >= 0 and length(pose.x - path[then, 0], pose.y - path[then, 1]) < STALL_DISTANCE * lap.scale:
+    if has_stalled(path, lap.steps, lap.period, lap.scale):
         return STALL
     return TIMEOUT if lap.steps + 1 == len(path) else RUNNING
+
+
+@kernel
+def has_stalled(path: Floats, step: int, period: float, scale: float) -> bool:
+    """Whether the robot is at that step about where it was STALL_SECONDS before. A row of `path` starts with x, y."""
+    then = step - round(STALL_SECONDS / period)
+    return then >= 0 and length(path[step, 0] - path[then, 0], path[step, 1] - path[then, 1]) < STALL_DISTANCE * scale
 
 
 @kernel
