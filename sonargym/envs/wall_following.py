@@ -32,6 +32,7 @@ from sonargym.robots.backend import Reading
 from sonargym.robots.description import RobotLike
 from sonargym.worlds.catalog import WorldLike
 from sonargym.worlds.circuit import Circuit, circuits
+from sonargym.worlds.starts import follower_start
 from sonargym.worlds.world import World
 
 TIME_LIMIT_LAPS = 4
@@ -143,7 +144,7 @@ def present(senses: Senses | None, raw: Floats, observation: Floats) -> None:
 
 def wall_start(world: World, setup: WallSetup) -> Pose:
     """The world's start, turned round for the left wall."""
-    start = world.start_beside_wall(setup.robot.radius, setup.offset)
+    start = follower_start(world, setup.robot.radius, setup.offset)
     return start if setup.side == "right" else start._replace(heading=wrap(start.heading + math.pi))
 
 

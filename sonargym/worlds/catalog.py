@@ -11,6 +11,7 @@ from sonargym.storage import locate, shipped
 from sonargym.worlds.circuit import NOMAD_SCALE, Scale
 from sonargym.worlds.clutter import cluttered_world, size_at
 from sonargym.worlds.files import parse_world, read_world
+from sonargym.worlds.furnished import furnished_world
 from sonargym.worlds.generator import generate_world
 from sonargym.worlds.maps import map_world
 from sonargym.worlds.occupancy import IMAGE_SUFFIXES, is_ros_map, read_ros_map
@@ -20,14 +21,14 @@ from sonargym.yaml_file import YamlFile
 WorldLike: TypeAlias = World | str | os.PathLike[str]
 
 SHIPPED = shipped(Path(__file__).parent / "shipped", ".yaml")
-FAMILIES = ("generated", "roomy", "cluttered")  # with a world for each seed
+FAMILIES = ("generated", "roomy", "furnished", "cluttered")  # with a world for each seed
 TEST_WORLDS = ("A", "B", "C", "D", "E", "F")
 
 _read_shipped = cache(read_world)
 
 
 def load_world(world: WorldLike, scale: Scale | None = None) -> World:
-    """A shipped world, a world file, a ROS map, or `generated-N`, `roomy-N` or `cluttered-N` at that scale.
+    """A shipped world, a world file, a ROS map, or the world `FAMILY-N` for seed N at that scale.
 
     By default a cluttered layout suits the seeker, and the others suit the Nomad.
     """
@@ -37,6 +38,8 @@ def load_world(world: WorldLike, scale: Scale | None = None) -> World:
         family, seed = seeded[1].lower(), int(seeded[2])
         if family == "cluttered":
             return cluttered_world(seed, size_at(scale) if scale else 1.0)
+        if family == "furnished":
+            return furnished_world(seed, scale or NOMAD_SCALE)
         return generate_world(seed, scale or NOMAD_SCALE, roomy=family == "roomy")
     path = locate("world", world, SHIPPED, (f"{family}-N" for family in FAMILIES))
     if path in SHIPPED.values():

@@ -1,7 +1,6 @@
 """The circuit that a wall follower is to drive: the edge of the free space, shrunk."""
 
 import math
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +8,7 @@ import shapely
 
 from sonargym.compiled import Floats
 from sonargym.errors import InputError
+from sonargym.worlds.memory import per_world
 from sonargym.worlds.world import World
 
 SHRINK = 0.5  # m, so the circuit enters every passage wider than 1 m
@@ -57,7 +57,7 @@ class Circuits:
         return self._sampled[index]
 
 
-circuits = lru_cache(maxsize=512)(Circuits)
+circuits = per_world(Circuits)
 
 
 def rings(free_space: shapely.Geometry, shrink: float) -> np.ndarray:

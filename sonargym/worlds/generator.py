@@ -35,7 +35,7 @@ def generate_world(seed: int, scale: Scale = NOMAD_SCALE, roomy: bool = False) -
     """
     rng = np.random.default_rng([seed, 0x5047])
     materials = list(CRITICAL_ANGLE_DEG)
-    outline = _floor_plan(rng, max(1.0, scale.reach / scale.body) * (1.5 if roomy else 1.0))
+    outline = floor_plan(rng, max(1.0, scale.reach / scale.body) * (1.5 if roomy else 1.0))
     material = "plaster" if roomy else str(rng.choice(materials, p=[0.2, 0.55, 0.2, 0.05]))
     world = World(f"{'roomy' if roomy else 'generated'}-{seed}", Shape(outline, material))
     walls = np.array([edge for edge in world.edges if math.dist(*edge) > 2.0])
@@ -55,7 +55,7 @@ def generate_world(seed: int, scale: Scale = NOMAD_SCALE, roomy: bool = False) -
     return _finished(world, scale)
 
 
-def _floor_plan(rng: Generator, size: float) -> Polygon:
+def floor_plan(rng: Generator, size: float) -> Polygon:
     while True:
         width, height = size * rng.uniform(5, 11, 2)
         plan = shapely.box(0, 0, width, height)

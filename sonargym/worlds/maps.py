@@ -8,9 +8,10 @@ import shapely
 
 from sonargym.errors import InputError
 from sonargym.plane import Pose
-from sonargym.worlds.circuit import SHRINK, Scale
+from sonargym.worlds.circuit import Scale
 from sonargym.worlds.files import across, excess
 from sonargym.worlds.occupancy import Occupancy
+from sonargym.worlds.starts import start_on_longest_round
 from sonargym.worlds.tracing import DECIMALS, Points, polygons, straighten, trace_rings, xy
 from sonargym.worlds.world import Shape, World
 
@@ -28,7 +29,7 @@ def map_world(
         world = _walled(occupancy, _region(occupancy, start), source, material)
         if start:
             world.require_room(start.x, start.y, 0.265 * scale.body, "the start")
-        return replace(world, start=start or _choose_start(world, occupancy, scale))
+        return replace(world, start=start or start_on_longest_round(world, scale, occupancy.is_explored))
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
 
@@ -80,20 +81,3 @@ def _walled(occupancy: Occupancy, region: list[Points], source: Path, material: 
         raise InputError(problem)
     boundary, *obstacles = (Shape(outline, material) for outline in outlines)
     return World(source.stem, boundary, tuple(obstacles), description=f"Traced from {source.name}.")
-
-
-def _choose_start(world: World, occupancy: Occupancy, scale: Scale) -> Pose:
-    """Beside the longest outer wall of the largest area that a robot can get round in."""
-    shrink, radius, offset = SHRINK * scale.body, 0.265 * scale.body, 0.775 * scale.reach
-    areas = shapely.get_parts(world.free_space.buffer(-shrink, quad_segs=2))
-    largest = max(areas, key=shapely.area, default=shapely.Polygon())
-    if largest.area < radius**2:
-        raise InputError(f"the map is too small to drive in: no free area is much wider than {2 * shrink:.2g} m")
-    shapely.prepare([largest, rim := largest.exterior])
-
-    def is_on_the_round(x: float, y: float) -> bool:
-        is_inside = shapely.contains_xy(largest, x, y) and occupancy.is_explored(x, y)
-        return bool(is_inside and shapely.dwithin(rim, shapely.Point(x, y), abs(offset - shrink) + radius / 2))
-
-    x, y, heading = world.start_beside_wall(radius, offset, is_on_the_round)
-    return Pose(round(x, DECIMALS), round(y, DECIMALS), heading)

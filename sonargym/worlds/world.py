@@ -39,7 +39,7 @@ class World:
 
     @cached_property
     def free_space(self) -> shapely.Geometry:
-        solid = shapely.union_all([obstacle.outline for obstacle in self.obstacles])
+        solid = shapely.disjoint_subset_union_all([obstacle.outline for obstacle in self.obstacles])
         free = shapely.orient_polygons(self.boundary.outline.difference(solid))
         shapely.prepare(free)
         return free
@@ -89,15 +89,18 @@ class World:
             )
 
     def start_beside_wall(
-        self, radius: float, offset: float, is_preferred: Callable[[float, float], bool] = lambda x, y: True
+        self, radius: float, offset: float, is_preferred: Callable[[Pose], bool] | None = None
     ) -> Pose:
-        """The world's start, or else a pose `offset` from the longest wall, with that wall on the right."""
+        """The world's start, or else a pose `offset` from the longest wall, with that wall on the right.
+
+        By default a pose is preferred if nothing else is nearer, so that the nearest circuit is that wall's.
+        """
         if self.start is not None:
             return self.start
         fallback = None
         for pose, distance in self._beside_walls(radius, offset):
             if shapely.contains_xy(self.free_space, pose.x, pose.y):
-                is_wanted = is_preferred(pose.x, pose.y)
+                is_wanted = is_preferred(pose) if is_preferred else self.clearance(pose.x, pose.y) > 0.999 * distance
                 if (is_wanted or not fallback) and self.clearance(pose.x, pose.y) >= 0.95 * distance:
                     if is_wanted:
                         return pose

@@ -157,7 +157,7 @@ def test_a_written_world_reads_back(tmp_path):
 
 def test_names_are_found_in_any_case_and_unknown_ones_list_the_choices():
     assert load_world("Office") is load_world("office")
-    with pytest.raises(InputError, match=r"'G'.*A, B, C.*generated-N, roomy-N, cluttered-N"):
+    with pytest.raises(InputError, match=r"'G'.*A, B, C.*generated-N, roomy-N, furnished-N, cluttered-N"):
         load_world("G")
 
 

@@ -3,7 +3,7 @@ import pytest
 import shapely
 
 from sonargym import generate_world, load_world
-from sonargym.worlds.circuit import Scale
+from sonargym.worlds.circuit import NOMAD_SCALE, Scale, circuits
 from sonargym.worlds.generator import MAX_GAP, MIN_CORNER_DEG, MIN_PASSAGE
 from sonargym.worlds.materials import CRITICAL_ANGLE_DEG
 
@@ -50,3 +50,21 @@ def test_the_plans_have_every_kind_of_corner_and_material_and_none_too_sharp(wor
 
 def test_a_world_scales_with_the_robot(worlds):
     assert generate_world(3, Scale(0.2, 0.2)).free_space.area == pytest.approx(0.04 * worlds[3].free_space.area)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_furnished_world_is_seeded_and_scaled_and_has_a_start_beside_a_wall(seed):
+    world = load_world(f"furnished-{seed}")
+    assert np.array_equal(world.edges, load_world(f"furnished-{seed}").edges) and world.free_space.is_valid
+    assert world.clearance(*world.start[:2]) == pytest.approx(0.775, abs=0.04)
+    small = load_world(f"furnished-{seed}", Scale(0.2, 0.2))
+    assert small.free_space.area == pytest.approx(0.04 * world.free_space.area)
+
+
+@pytest.mark.parametrize("seed", [101, 182, 190, 217, 280, 1030])
+def test_the_circuit_nearest_the_start_is_that_of_the_wall_on_its_right(seed):
+    world = generate_world(seed)
+    x, y, heading = world.start
+    points = circuits(world, NOMAD_SCALE).nearest(x, y).points
+    beside = points[np.hypot(*(points - (x, y)).T).argmin()] - (x, y)
+    assert beside == pytest.approx(0.275 * np.array([np.sin(heading), -np.cos(heading)]), abs=0.03)
