@@ -41,7 +41,7 @@ SITUATIONS = {
 }
 PERCEPTIONS = {
     "`lines`": PerceptionSettings(kind="lines"),
-    "`cones`, unshaped": PerceptionSettings(lookahead=0, room_share=0, overhang=0, blind_overhang=0),
+    "`cones`, unshaped": PerceptionSettings(lookahead=0, room_share=0, overhang=0, blind_overhang=0, widening=0),
     "`cones`, as `wall` uses it": load_controller("wall").perception,
 }
 

@@ -16,15 +16,15 @@ from deap import cma
 
 from sonargym import WallSetup, load_controller
 from sonargym.compiled import Floats, cores, spread
-from sonargym.controllers.perception.senses import TUNABLE, PerceptionSettings
+from sonargym.controllers.perception.senses import PerceptionSettings
 from sonargym.controllers.pid import GAINS, PERCEPTION, PidPilot, build_pid_pilot, restart_pid, steer_pid
 from sonargym.learning import practice, rollout
+from sonargym.learning.genome import TUNABLE
 from sonargym.plane import Pose
 
 GROUNDS, POPULATION, STEP = 400, 16, 0.05
 RACE_ROUNDS = 6  # a round is a drive on every ground
 
-# Nearer the middle of a dead end than `keep_right` allows, the way out is the way in, which is judged a stall.
 LIMITS = {
     **{"near": (0, 4), "far": (0, 4), "integral": (0, 0.5), "windup": (0, 0.3), "approach": (0.1, 1.4)},
     **{
@@ -35,7 +35,7 @@ LIMITS = {
         "convex": (0, 1.2),
         "smoothing": (0, 1.5),
     },
-    **{"keep_right": (0.12, 0.3), "effort": (0.2, 3), "slowing": (0, 2), "crawl": (0, 0.8), "headway": (0.05, 2)},
+    **{"effort": (0.2, 3), "slowing": (0, 2), "crawl": (0, 0.8), "headway": (0.05, 2)},
     **{"margin": (-0.2, 0.3), "speeding": (0.3, 4), "braking": (0.3, 4)},
     **{name: (0, max(2 * getattr(PerceptionSettings(), name), 0.5)) for name in TUNABLE},
 }
@@ -79,9 +79,9 @@ def costs(genomes: list[Floats], grounds: list[Any], rng: np.random.Generator) -
         for (ground, pilot), (start, seed) in zip(grounds[first :: cores()], draws[first :: cores()], strict=True):
             for index, values in enumerate(candidates):
                 for name, value in values.items():
-                    (pilot.senses.contour if name in TUNABLE else pilot.loops)[name] = value
+                    (pilot.senses.cones.settings if name in TUNABLE else pilot.loops)[name] = value
                 totals[index] += drive_cost(
-                    ground.course, pilot, Pose(*ground.starts[start].tolist()), seed, ground.steps
+                    ground.course, pilot, Pose(*ground.starts[start].tolist()), seed, ground.steps, ground.has_circuit
                 )
         return totals
 

@@ -73,3 +73,30 @@ def nearest_on_segment(x0: float, y0: float, x1: float, y1: float) -> tuple[floa
     dx, dy = x1 - x0, y1 - y0
     share = clip(-(x0 * dx + y0 * dy) / (dx * dx + dy * dy + 1e-30), 0.0, 1.0)
     return x0 + share * dx, y0 + share * dy
+
+
+@kernel
+def squared(vector: complex) -> float:
+    return vector.real * vector.real + vector.imag * vector.imag
+
+
+@kernel
+def size(vector: complex) -> float:
+    """`abs`, without its slow care for overflow."""
+    return math.sqrt(squared(vector))
+
+
+@kernel
+def scaled(vector: complex, factor: float) -> complex:
+    return complex(factor * vector.real, factor * vector.imag)
+
+
+@kernel
+def unit(vector: complex) -> complex:
+    return scaled(vector, 1.0 / (size(vector) + 1e-30))
+
+
+@kernel
+def seen_along(vector: complex, direction: complex) -> complex:
+    """A vector's parts along a unit direction (real) and to the left of it (imaginary)."""
+    return vector * direction.conjugate()

@@ -23,37 +23,36 @@ from sonargym.plane import clip, wrap
 class Gains:
     """From benchmarks/tune_pid.py. They are in the units of `Loops`, and so suit any robot and setup."""
 
-    margin: float = -0.031  # wall distances that are added to the one that is asked for
-    near: float = 1.633  # rad of approach per length of error, when too near the wall
-    far: float = 2.375  # and when too far
-    integral: float = 0.023  # rad per length and time
-    windup: float = 0.033  # rad that the integral adds at most
-    approach: float = 0.567  # rad at most
-    left: float = 2.856  # turn rate per rad of error, away from the wall
-    right: float = 2.789  # and towards it
-    derivative: float = 0.005
+    margin: float = -0.021  # wall distances that are added to the one that is asked for
+    near: float = 1.753  # rad of approach per length of error, when too near the wall
+    far: float = 2.173  # and when too far
+    integral: float = 0.051  # rad per length and time
+    windup: float = 0.076  # rad that the integral adds at most
+    approach: float = 0.641  # rad at most
+    left: float = 2.353  # turn rate per rad of error, away from the wall
+    right: float = 1.798  # and towards it
+    derivative: float = 0.0
     concave: float = 0.0  # of the wall's rate of turn is fed forward, where it turns away from its side
-    convex: float = 0.236  # and where it turns towards it
-    smoothing: float = 0.807  # the time constant of that rate
-    keep_right: float = 0.126  # m at the Nomad's scale, from the middle of a narrow passage
-    effort: float = 1.812  # of the top turn rate can be asked for at top speed
-    slowing: float = 0.736  # of the top speed is lost per top turn rate beyond that
+    convex: float = 0.455  # and where it turns towards it
+    smoothing: float = 0.638  # the time constant of that rate
+    effort: float = 2.292  # of the top turn rate can be asked for at top speed
+    slowing: float = 0.856  # of the top speed is lost per top turn rate beyond that
     crawl: float = 0.0  # of the top speed is always kept
-    headway: float = 1.481  # the time to what lies ahead
-    speeding: float = 1.327  # acceleration per error in speed, when too slow
-    braking: float = 3.522  # and when too fast
+    headway: float = 1.247  # the time to what lies ahead
+    speeding: float = 1.312  # acceleration per error in speed, when too slow
+    braking: float = 3.089  # and when too fast
 
 
 GAINS = Gains()
 PERCEPTION = PerceptionSettings(
-    lookahead=0.486,
-    corner_radius=1.393,
-    room_share=0.423,
-    depth_share=0.701,
-    ahead_share=1.205,
-    overhang=0.046,
-    blind_overhang=0.029,
-    run_on=1.328,
+    lookahead=0.535,
+    corner_radius=1.316,
+    room_share=1.27,
+    depth_share=0.498,
+    ahead_share=1.106,
+    overhang=0.124,
+    blind_overhang=0.0,
+    run_on=0.314,
 )
 
 # The units of length (m) and time (s), the gains, and the loops' memory.
@@ -102,9 +101,7 @@ def steer_pid(pilot: PidPilot, observation: Floats) -> tuple[float, float]:
 def _turn_rate(loops: Record, frame: Record, view: Record) -> float:
     """In rad/s, away from the wall."""
     step, direction = frame.period / loops.time, frame.heading + view.angle
-    wanted = 0.5 * (view.right + view.left) - loops.keep_right * frame.body_scale
-    wanted = min(wanted, (1.0 + loops.margin) * frame.wall_distance)
-    offset = (view.right - wanted) / loops.length
+    offset = (view.right - (1.0 + loops.margin) * frame.wall_distance) / loops.length
     if not loops.is_tracking:
         loops.error_sum, loops.wall_rate, loops.direction = 0.0, 0.0, direction
     loops.error_sum = clip(loops.error_sum + loops.integral * offset * step, -loops.windup, loops.windup)

@@ -15,7 +15,7 @@ LOST_AT, FOUND_AT = 2.9, 1.4  # wall distances
 FACING_AWAY, ALIGNED = math.radians(120.0), math.radians(20.0)
 BLOCKED, CLEAR = 0.04, 0.2  # m of room, at the Nomad's scale
 IDLE_SPEED, RECOVERY_SPEED = 0.05, 0.5  # of the top speed
-IDLE_LIMIT, PUSH_TIME = 3.0, 1.0  # s
+IDLE_LIMIT, DITHER_LIMIT, PUSH_TIME = 3.0, 7.0, 1.0  # s
 
 
 @kernel
@@ -34,19 +34,21 @@ def recover(state: Record, frame: Record, view: Record, acceleration: float, tur
     if mode == FOLLOWING and speed > safe_speed:
         mode = BRAKING
     state.interventions += state.mode == FOLLOWING and mode != FOLLOWING
-    state.mode = mode
-    if mode != SEEKING and mode != ALIGNING:
+    if mode != state.mode:
         state.pivot_side = 0.0
+    state.mode = mode
     if mode != ESCAPING and mode != PUSHING:
         state.turn_side = 0.0
     if mode == FOLLOWING:
         return acceleration, turn
-    if mode != BRAKING:
+    if mode == BRAKING and frame.speed - change > safe_speed:  # it is too late to stop short
+        turn = -math.copysign(1.0, view.blocker)
+    elif mode != BRAKING:
         speed, angle = RECOVERY_SPEED * frame.top_speed, view.angle
         if mode == SEEKING:  # a wall is heard best head-on
             angle = wrap(view.angle - 0.5 * math.pi) if view.found else view.toward
             speed = frame.top_speed * (abs(angle) < 2.0 * ALIGNED)
-        elif mode == PUSHING and state.turn_side < 0.0:  # turning back would block the way again
+        elif mode == PUSHING and state.turn_side < 0.0:  # straight on, for turning back could block the way again
             angle = 0.0
         elif (mode == PUSHING and angle > 2.0 * ALIGNED) or mode == ALIGNING:
             speed = 0.0
@@ -78,8 +80,7 @@ def _safe_speed(frame: Record, view: Record) -> float:
 
 @kernel
 def _next_mode(state: Record, frame: Record, view: Record) -> int:
-    is_idle = state.mode <= BRAKING and frame.speed < IDLE_SPEED * frame.top_speed
-    state.idle_time = state.idle_time + frame.period if is_idle else 0.0
+    state.idle_time = state.idle_time + frame.period if frame.speed < IDLE_SPEED * frame.top_speed else 0.0
     state.push_time = state.push_time + frame.period if state.mode == PUSHING else 0.0
     if state.mode == ESCAPING:
         return ESCAPING if view.room < CLEAR * frame.body_scale else PUSHING
@@ -88,10 +89,15 @@ def _next_mode(state: Record, frame: Record, view: Record) -> int:
         return ESCAPING
     if state.mode == PUSHING and state.push_time < PUSH_TIME:
         return PUSHING
+    if state.idle_time > DITHER_LIMIT and view.room > CLEAR * frame.body_scale:  # things look different elsewhere
+        state.turn_side, state.push_time = -1.0, 0.0
+        return PUSHING
     if view.right > (FOUND_AT if state.mode == SEEKING else LOST_AT) * frame.wall_distance or not view.found:
         return SEEKING
     if state.mode == ALIGNING:
-        return PUSHING if abs(view.angle) < ALIGNED else ALIGNING
-    if state.mode == SEEKING or state.idle_time > IDLE_LIMIT or abs(view.angle) > FACING_AWAY:
+        has_overshot = -FACING_AWAY < state.pivot_side * view.angle < 0.0  # as when another wall takes over
+        return PUSHING if abs(view.angle) < ALIGNED or has_overshot else ALIGNING
+    is_idle = state.mode <= BRAKING and state.idle_time > IDLE_LIMIT
+    if state.mode == SEEKING or is_idle or abs(view.angle) > FACING_AWAY:
         return ALIGNING
     return FOLLOWING

@@ -7,7 +7,7 @@ import numpy as np
 
 from sonargym.compiled import Floats, Ints
 from sonargym.controllers.fuzzy import Rule, RuleTable
-from sonargym.controllers.perception.senses import TUNABLE, PerceptionSettings
+from sonargym.controllers.perception.senses import PerceptionSettings
 from sonargym.controllers.wall_follower import WallController
 from sonargym.learning.examples import Examples, matching_degrees
 
@@ -15,17 +15,18 @@ from sonargym.learning.examples import Examples, matching_degrees
 # claim to stay, for the rules with the strongest claims are the rule base. Perception's settings follow, in [-1, 1].
 LA, AV, WEIGHT, CLAIM = range(4)
 GENE_LIMITS = (1.1, 1.1, 1.5, 3.0)
-# Wider ranges let the many small errors outvote the rare collision at a gap.
+# With wider ranges, or more settings, the many small errors outvote the rare collision, stall or skipped passage.
 PERCEPTION_RANGES = {
-    "lookahead": (0.2, 0.62),
-    "corner_radius": (1.4, 2.0),
-    "room_share": (0.4, 1.0),
+    "lookahead": (0.45, 0.68),
+    "corner_radius": (1.1, 1.7),
+    "room_share": (0.5, 1.0),
     "depth_share": (0.5, 0.95),
-    "ahead_share": (0.4, 1.2),
+    "ahead_share": (0.5, 1.3),
     "overhang": (0.17, 0.3),
-    "blind_overhang": (0.0, 0.4),
-    "run_on": (1.2, 3.0),
+    "blind_overhang": (0.0, 0.3),
+    "run_on": (0.3, 1.7),
 }
+TUNABLE = tuple(PERCEPTION_RANGES)
 NEWCOMER_WEIGHT = 0.3  # of a rule for a subspace that the first rule base leaves empty
 
 
@@ -93,7 +94,7 @@ class Codec:
     def controller(self, genome: Floats, rules: int) -> WallController:
         *columns, settings = (part[0].tolist() for part in self.decode(genome[None], rules))
         kept = tuple(Rule(tuple(given), tuple(then), weight) for given, then, weight in zip(*columns, strict=True))
-        perception = {"kind": self._controller.perception.kind, **dict(zip(TUNABLE, settings, strict=True))}
+        perception = self._controller.perception.model_dump() | dict(zip(TUNABLE, settings, strict=True))
         return replace(
             self._controller,
             rule_base=replace(self._controller.rule_base, rules=kept),

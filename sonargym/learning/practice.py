@@ -17,29 +17,34 @@ from sonargym.evaluation.laps import COLLISION, COMPLETED, STALL
 from sonargym.evaluation.metrics import HEADING, SPEED, X, Y
 from sonargym.learning.rollout import Course, build_course, drive
 from sonargym.plane import Pose, clip, length, wrap
-from sonargym.worlds.generator import generate_world
+from sonargym.worlds.catalog import load_world
 from sonargym.worlds.walls import cast, distance_to_walls
 from sonargym.worlds.world import World
 
 DRIVE_LENGTH = 16.0  # m at top speed, at the Nomad's scale
 CHECK_WORLDS = 200
 STARTS = 64  # on each ground
-ROOMY_SHARE = 0.3  # of the grounds
+FAMILY_SHARES = {"roomy": 0.3, "generated": 0.35, "furnished": 0.35}  # of the grounds
 NOMINAL_SHARE = 0.6  # of the grounds have the robot as it is described
-KEEP_RIGHT = 0.13  # m off the middle of a passage, so that the way out of a dead end is not the way in
-SAFE_CLEARANCE = 0.33  # m, at the Nomad's scale
+RETRACE_TIME = 8.0  # s after which a place counts as one that the robot has been to
+# Metres, at the Nomad's scale:
+KEEP_RIGHT = 0.15  # off the middle of a passage, so that the way out of a dead end is not the way in
+LANE_WIDTH = 0.4
+SAFE_CLEARANCE = 0.33
 
 # What a drive costs, for each step:
-ERROR_COST = 4.0  # per wall distance of error
+ERROR_COST = 4.0  # per wall distance of error, and half of that without a circuit
 BIAS_COST = 10.0  # per wall distance of the drive's mean error, with its sign: corners all push it outwards
 SLOWNESS_COST = 2.6  # at rest
 JERK_COST = 7.0  # per top speed of change
 SWERVE_COST = 0.7  # per top turn rate of change; without it the steering chatters
 CLOSENESS_COST = 35.0  # at no clearance
 STRAY_COST = 3.0  # for driving without passing any new circuit
-# and once, for each intervention, and for a collision or a stall:
-INTERVENTION_COST = 25.0
-FAILURE_COST = 400.0
+RETRACE_COST = 20.0  # for being just where it has been, and less as far as LANE_WIDTH from there
+# and once, for each intervention, for leaving the circuit, and for a collision or a stall:
+INTERVENTION_COST = 45.0
+LEAVING_COST = 280.0
+FAILURE_COST = 700.0
 
 
 class Ground(NamedTuple):
@@ -49,6 +54,7 @@ class Ground(NamedTuple):
     pilot: Pilot
     starts: Floats  # poses beside the wall, all round the circuit
     steps: int
+    has_circuit: bool  # that a controller must keep to; among furniture, any way round will do
 
 
 def build_ground(controller: WallController, rng: Generator) -> Ground:
@@ -56,17 +62,20 @@ def build_ground(controller: WallController, rng: Generator) -> Ground:
     if setup.side == "left":  # its mirror image follows the right wall
         sensors = [{"angle_deg": -s.angle_deg, "x": s.x, "y": s.y and -s.y} for s in setup.robot.sonar.sensors]
         setup = replace(setup, side="right", robot=setup.robot.but(sonar={"sensors": sensors}))
-    course = build_course(training_world(setup, rng, roomy=rng.random() < ROOMY_SHARE), setup)
+    family = str(rng.choice(list(FAMILY_SHARES), p=list(FAMILY_SHARES.values())))
+    course = build_course(training_world(setup, rng, family), setup)
     steps = round(DRIVE_LENGTH * setup.scale.reach / (controller.setup.top_speed * setup.robot.period))
-    return Ground(course, build_pilot(controller, setup), _starts(course, setup, rng), max(steps, 1))
+    return Ground(
+        course, build_pilot(controller, setup), _starts(course, setup, rng), max(steps, 1), family != "furnished"
+    )
 
 
-def training_world(setup: WallSetup, rng: Generator, roomy: bool) -> World:
+def training_world(setup: WallSetup, rng: Generator, family: str) -> World:
     """A generated world with a large seed, so that those with small seeds stay unseen."""
-    return generate_world(int(rng.integers(10**6, 10**12)), setup.scale, roomy)
+    return load_world(f"{family}-{rng.integers(10**6, 10**12)}", setup.scale)
 
 
-def lapped_share(controller: WallController, rng: Generator, roomy: bool) -> float:
+def lapped_share(controller: WallController, rng: Generator, family: str) -> float:
     """The share of CHECK_WORLDS new worlds that a controller laps."""
     setup = controller.setup
 
@@ -74,7 +83,7 @@ def lapped_share(controller: WallController, rng: Generator, roomy: bool) -> flo
         course = build_course(world_and_seed[0], setup)
         return drive(course, build_pilot(controller, setup), course.start, world_and_seed[1], -1)[0] == COMPLETED
 
-    return fmean(spread(laps, [(training_world(setup, rng, roomy), seed) for seed in range(CHECK_WORLDS)]))
+    return fmean(spread(laps, [(training_world(setup, rng, family), seed) for seed in range(CHECK_WORLDS)]))
 
 
 def _variant(setup: WallSetup, rng: Generator) -> WallSetup:
@@ -112,7 +121,7 @@ def _starts(course: Course, setup: WallSetup, rng: Generator) -> Floats:
 
 
 @kernel
-def drive_cost(course: Course, pilot: Pilot, start: Pose, seed: int, steps: int) -> float:
+def drive_cost(course: Course, pilot: Pilot, start: Pose, seed: int, steps: int, has_circuit: bool) -> float:
     """The mean cost of a step in a drive from `start`."""
     outcome, rows = drive(course, pilot, start, seed, steps)
     task, track, circuit = course.task, course.track, course.referee.circuit
@@ -120,7 +129,7 @@ def drive_cost(course: Course, pilot: Pilot, start: Pose, seed: int, steps: int)
     begin_progress(task, circuit, start)
     has_failed = outcome in (COLLISION, STALL)
     cost = INTERVENTION_COST * pilot.recovery.interventions + FAILURE_COST * has_failed
-    stray = bias = turn = 0.0
+    stray = farthest_stray = bias = turn = 0.0
     for row in range(1, rows):
         now, before = track[row], track[row - 1]
         pose = Pose(now[X], now[Y], now[HEADING])
@@ -133,16 +142,28 @@ def drive_cost(course: Course, pilot: Pilot, start: Pose, seed: int, steps: int)
         bias += error
         last_turn, turn = turn, wrap(now[HEADING] - before[HEADING]) / (task.max_turn_rate * task.period)
         cost += (
-            ERROR_COST * abs(error)
+            ERROR_COST * abs(error) * (1.0 if has_circuit else 0.5)
             + SLOWNESS_COST * (1.0 - now[SPEED] / task.top_speed)
             + JERK_COST * abs(now[SPEED] - before[SPEED]) / task.top_speed
             + SWERVE_COST * abs(turn - last_turn)
             + CLOSENESS_COST * closeness * closeness
+            + RETRACE_COST * max(1.0 - _from_old_path(track, row, task.period) / (LANE_WIDTH * scale), 0.0)
         )
         driven = length(now[X] - before[X], now[Y] - before[Y])
-        stray = 0.0 if advance(task, circuit, pose) > 0.0 else stray + driven
+        stray = 0.0 if not has_circuit or advance(task, circuit, pose) > 0.0 else stray + driven
         cost += STRAY_COST * (stray > task.reach)
-    return (cost + BIAS_COST * abs(bias)) / (steps if has_failed else rows - 1)
+        farthest_stray = max(farthest_stray, stray)
+    cost += has_circuit * BIAS_COST * abs(bias) + LEAVING_COST * (farthest_stray > 2.0 * task.reach)
+    return cost / (steps if has_failed else rows - 1)
+
+
+@kernel
+def _from_old_path(track: Floats, row: int, period: float) -> float:
+    """The distance from a row of a track to the nearest one that is at least RETRACE_TIME older."""
+    least = math.inf
+    for old in range(row - int(RETRACE_TIME / period)):
+        least = min(least, (track[row, X] - track[old, X]) ** 2 + (track[row, Y] - track[old, Y]) ** 2)
+    return math.sqrt(least)
 
 
 @kernel

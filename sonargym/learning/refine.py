@@ -14,11 +14,10 @@ from deap import algorithms, base, tools
 
 from sonargym.compiled import Floats, cores, spread
 from sonargym.controllers.fuzzy import RuleTable
-from sonargym.controllers.perception.senses import TUNABLE
 from sonargym.controllers.wall_follower import WallController
 from sonargym.errors import require_within
 from sonargym.learning.examples import Examples
-from sonargym.learning.genome import Codec
+from sonargym.learning.genome import TUNABLE, Codec
 from sonargym.learning.practice import STARTS, Ground, add_usage, build_ground, drive_cost
 from sonargym.plane import Pose
 
@@ -26,6 +25,7 @@ from sonargym.plane import Pose
 # until CHOSEN, and can still change their consequents until LABELLED. Then only numbers are tuned.
 PRUNED, CHOSEN, LABELLED = 0.5, 0.7, 0.88
 HALF_SAY = 0.5  # a drive counts for a rule by its usage; this much counts half. Unused rules then don't drift.
+USUAL_GAIN = 0.25  # of one mutant over its twin; larger gains count by their logarithm
 FINALISTS, RACE_ROUNDS = 6, 4  # a round is a drive on every ground
 
 
@@ -34,8 +34,8 @@ class RefineSettings:
     rules: int = 20  # that stay
     generations: int = 240
     pairs: int = 192  # in each generation
-    mutation: float = 0.15  # the standard deviation of a gene's mutation, at first
-    rate: float = 0.035  # the size of the parent's step, at first
+    mutation: float = 0.2  # the standard deviation of a gene's mutation, at first
+    rate: float = 0.055  # the size of the parent's step, at first
 
     def __post_init__(self) -> None:
         require_within("the number of rules", self.rules, 4, 10_000)
@@ -132,7 +132,7 @@ class Refinement:
     def _update(self, mutants: list[Mutant]) -> None:
         costs = np.array([mutant.fitness.values for mutant in mutants]).reshape(-1, 2)
         self.history.append(float(costs.mean()))
-        gains = np.arcsinh(costs[:, 1] - costs[:, 0])  # so that a lone collision doesn't drown the rest
+        gains = np.arcsinh((costs[:, 1] - costs[:, 0]) / USUAL_GAIN)  # so that a lone collision doesn't drown the rest
         usage = np.array([mutant.usage for mutant in mutants]).reshape(len(costs), 2, -1).mean(axis=1)
         self._codec.rule_genes(self._mutations)[...] *= (usage / (usage + HALF_SAY))[..., None]
         direction = (gains[:, None] * self._mutations).sum(axis=0) / (np.sqrt(np.square(gains).sum()) + 1e-9)
@@ -150,7 +150,9 @@ class Refinement:
     def _drive(self, mutant: Mutant, ground: Ground, start: int, seed: int) -> float:
         pilot = ground.pilot._replace(rules=mutant.table)
         for name, value in zip(TUNABLE, mutant.perception.tolist(), strict=True):
-            pilot.senses.contour[name] = value
-        cost = drive_cost(ground.course, pilot, Pose(*ground.starts[start].tolist()), seed, ground.steps)
+            pilot.senses.cones.settings[name] = value
+        cost = drive_cost(
+            ground.course, pilot, Pose(*ground.starts[start].tolist()), seed, ground.steps, ground.has_circuit
+        )
         add_usage(ground.course, mutant.table, self._subspaces, mutant.usage)
         return cost

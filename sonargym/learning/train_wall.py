@@ -153,8 +153,8 @@ class _Learner:
             self.progress(f"Refining by driving{label}", generation, refinement.generations)
         controller, rng = refinement.best(), np.random.default_rng([seed, 0xC4EC])
         laps = {
-            "lapped_roomy": lapped_share(controller, rng, True),
-            "lapped_generated": lapped_share(controller, rng, False),
+            "lapped_roomy": lapped_share(controller, rng, "roomy"),
+            "lapped_generated": lapped_share(controller, rng, "generated"),
         }
         curves = {"search": search.history, "refinement": refinement.history}
         checked = replace(controller, origin=controller.origin | laps)

@@ -9,6 +9,9 @@ from hypothesis import strategies as st
 
 from sonargym import WallSetup, load_robot
 from sonargym.controllers.perception.lines import LINE, MAX_LINES, POINT, fit, normal_form, split_and_merge
+from sonargym.controllers.perception.outline import build_outline, roll_ball
+from sonargym.controllers.perception.points import POINT as WALL_POINT
+from sonargym.controllers.perception.scan import build_scan
 from sonargym.controllers.perception.senses import (
     INPUT_HIGH,
     INPUT_LOW,
@@ -17,12 +20,14 @@ from sonargym.controllers.perception.senses import (
     local_map,
     perceive,
 )
+from sonargym.controllers.perception.spots import MAX_SPOTS
+from sonargym.controllers.perception.trail import build_trail
 from sonargym.envs.wall_following import WallFollowingEnv
 from sonargym.plane import Pose
 from sonargym.worlds.world import Shape, World
 
 RECORDING = Path(__file__).parents[3] / "shared/data/sonar/scitos_g5_24.csv"
-UNSHAPED = {"lookahead": 0, "overhang": 0, "blind_overhang": 0}
+UNSHAPED = {"lookahead": 0, "overhang": 0, "blind_overhang": 0, "widening": 0}
 HALL = shapely.box(0, 0, 20, 10)
 seeded = settings(derandomize=True, deadline=None, max_examples=25)
 
@@ -81,6 +86,42 @@ def test_dq_is_the_left_distance_over_the_right():
     assert senses.inputs[0, 1] == pytest.approx((0.8 - 0.265) / (0.6 - 0.265), abs=0.15)
 
 
+def test_a_passage_is_shown_wider_so_that_its_right_lane_is_at_the_wall_distance():
+    senses, _ = drive_straight(shapely.box(0, 0, 20, 1.4), (5, 0.7 - 0.17, 0), 8)
+    assert senses.inputs[0, 0] == pytest.approx(1, abs=0.08)
+
+
+def test_table_legs_are_placed_better_than_their_cones_are_wide():
+    legs = shapely.points([(7, 1.0), (7.7, 1.0), (7, 3.2), (8.5, 3.1)])
+    obstacles = tuple(Shape(leg.buffer(0.05), "plaster") for leg in legs)
+    senses, (x, y, _) = drive_straight(shapely.box(0, -9, 20, 12), (4, 2, 0), 26, obstacles=obstacles)
+    spots = shapely.points(local_map(senses)[:-1].mean(axis=1) + np.array([x, y]))
+    apart = shapely.distance(legs[:, None], spots) - 0.05
+    assert apart.min(axis=1).max() < 0.07 and np.median(apart.min(axis=0)) < 0.08
+
+
+def test_what_has_moved_away_is_forgotten():
+    senses = build_senses(WallSetup.of(), PerceptionSettings())
+    scan = np.append(np.full(16, 6.47), (0.01, 0.001, 0, 0)).astype(np.float32)
+    for front, is_blocked in ((0.5, True), (6.47, False)):
+        scan[0] = front
+        for _ in range(10):
+            perceive(senses, scan)
+        assert (senses.wall_view["room"] < 0.5) == is_blocked
+
+
+@seeded
+@given(st.floats(0.2, 2.0).filter(lambda gap: abs(gap - 1.1) > 0.01), st.floats(-math.pi, math.pi))
+def test_the_ball_bridges_just_the_openings_that_are_narrower_than_itself(gap, heading):
+    turn, frame, outline = np.exp(1j * heading), build_scan(WallSetup.of()).frame, build_outline()
+    points = np.zeros(12, WALL_POINT)
+    points["at"] = turn * (np.append(np.arange(6) / 10, 0.5 + gap + np.arange(6) / 10) - 0.775j)
+    frame["cos"], frame["sin"] = turn.real, turn.imag
+    outline.state["ball"], outline.state["anchor"] = 1.1, points["at"][0]
+    roll_ball(frame, points, build_trail(), outline)
+    assert (points["at"][-1] in outline.contacts["at"][: outline.state["count"]]) == (gap < 1.1)
+
+
 def test_the_left_wall_looks_like_the_right():
     senses, _ = drive_straight(HALL, (15, 1.0, math.pi + 0.1), 8, side="left", **UNSHAPED)
     assert math.degrees(senses.wall_view["angle"]) == pytest.approx(5.7, abs=2.5)
@@ -115,7 +156,7 @@ def test_any_scans_give_inputs_in_range_and_a_bounded_map(seed, kind):
         ranges = rng.choice([0.0, 0.15, 6.47, *rng.uniform(0.15, 2.5, 5)], 16)
         perceive(senses, np.append(ranges, rng.uniform((0, 0, -0.05, -0.3), (0.61, 0.2, 0.05, 0.3))).astype("f4"))
         assert (senses.inputs >= INPUT_LOW).all() and (senses.inputs <= INPUT_HIGH).all()
-    assert 0 < len(local_map(senses)) <= max(MAX_LINES, len(senses.tracks))
+    assert 0 < len(local_map(senses)) <= max(MAX_LINES, MAX_SPOTS + 1)
 
 
 @pytest.mark.skipif(not RECORDING.exists(), reason="the recording is not here")

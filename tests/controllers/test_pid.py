@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from sonargym import InputError, evaluate, load_agent
+from sonargym import InputError, evaluate, load_agent, load_robot
 
 
 @pytest.mark.parametrize(
@@ -31,3 +31,9 @@ def test_it_refuses_what_it_cannot_do():
         load_agent("pid").act(np.zeros(4))
     with pytest.raises(InputError, match=r"nor one of .*pid, random"):
         load_agent("pdi")
+
+
+def test_a_small_robot_laps_from_a_start_that_was_placed_for_the_nomad():
+    sizes = {"radius": 0.075, "wall_distance": 0.12, "max_speed": 0.2, "max_turn_rate_deg": 90}
+    small = load_robot("nomad200").but(**sizes, sonar={"min_range": 0.02})
+    assert evaluate("pid", "B", runs=2, backend="kinematic", robot=small).results[0]["completed"] == 2

@@ -82,6 +82,20 @@ def test_wall_turns_round_in_a_dead_end():
     assert outcome("wall", replace(ROOM, boundary=Shape(outline, "plaster")))["completed"] == 1
 
 
+@pytest.mark.parametrize("width", [1.3, 1.5])
+def test_the_way_out_of_a_long_dead_end_is_not_the_way_in(width):
+    outline = shapely.box(0, 0, 6, 6).union(shapely.box(5, 0, 12, width))
+    (row,) = evaluate("wall", replace(ROOM, boundary=Shape(outline, "plaster")), runs=5, backend="kinematic").results
+    assert row["completed"] == 5
+
+
+def test_wall_gets_about_among_furniture():
+    rows = evaluate(
+        "wall", [f"furnished-{seed}" for seed in range(30)], runs=1, backend="kinematic", seconds=90
+    ).results
+    assert sum(row["completed"] for row in rows) >= 24
+
+
 def test_a_wall_is_found_from_any_pose():
     (row,) = evaluate("wall", ROOM, runs=20, backend="kinematic", seconds=90, random_start=True).results
     assert row["completed"] == 20 and row["interventions"] > 0
@@ -137,9 +151,7 @@ def test_a_loaded_agent_is_evaluated_on_its_own_robot():
     assert evaluation.trial.settings()["robot"] == "pioneer3dx" and evaluation.results[0]["completed"] == 1
 
 
-@pytest.mark.parametrize(
-    ("world", "run"), [("generated-17", 28), ("generated-31", 24), ("roomy-36", 9), ("generated-49", 24)]
-)
-def test_recovery_does_not_dither_between_two_walls(world, run):
-    runs = evaluate("wall", world, runs=run + 1, backend="kinematic", seconds=16, random_start=True).runs["wall", world]
-    assert runs[run].outcome != "stall"
+@pytest.mark.parametrize("world", ["generated-17", "generated-31", "generated-49", "roomy-36", "furnished-99"])
+def test_recovery_does_not_dither_between_two_walls(world):
+    runs = evaluate("wall", world, runs=30, backend="kinematic", seconds=16, random_start=True).runs["wall", world]
+    assert all(run.track[:, 4].max() > 0.2 for run in runs if run.outcome == "stall")

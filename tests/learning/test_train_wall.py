@@ -61,7 +61,10 @@ def test_refinement_drives_better_with_fewer_rules(examples):
     def cost(controller):
         pilots = (ground.pilot._replace(rules=controller.rule_base.table) for ground in grounds)
         return np.median(
-            [drive_cost(g.course, p, Pose(*g.starts[0]), 1, g.steps) for g, p in zip(grounds, pilots, strict=True)]
+            [
+                drive_cost(g.course, p, Pose(*g.starts[0]), 1, g.steps, g.has_circuit)
+                for g, p in zip(grounds, pilots, strict=True)
+            ]
         )
 
     assert len(after.rule_base) == 30
@@ -97,5 +100,7 @@ def test_a_robot_for_the_left_wall_practises_as_its_mirror_image():
     for side, sign in (("right", -1), ("left", 1)):
         robot = wall.setup.robot.but(sonar={"sensors": [sign * 22.5 * k for k in range(6)]})
         ground = build_ground(replace(wall, setup=WallSetup.of(robot, side)), np.random.default_rng(0))
-        costs.append(drive_cost(ground.course, ground.pilot, Pose(*ground.starts[0]), 1, ground.steps))
+        costs.append(
+            drive_cost(ground.course, ground.pilot, Pose(*ground.starts[0]), 1, ground.steps, ground.has_circuit)
+        )
     assert costs[0] == pytest.approx(costs[1])

@@ -27,8 +27,9 @@ FRAME = layout(
 # A sensor's mount, and its latest range with where it was measured from. Only `fresh` ones are news.
 ECHO = layout("mount_x mount_y mount_cos mount_sin x y ux uy range variance age", "fresh")
 # Distances are from the hull. `angle` is positive towards the wall, and 0 when parallel to it.
-# `room` is how far the robot can drive straight on, and `toward` is the bearing of the nearest echo.
-VIEW = layout("right left angle room toward", "found")
+# `room` is how far the robot can drive on, to a thing that is `blocker` metres to the left of its path.
+# `toward` is the bearing of the nearest echo.
+VIEW = layout("right left angle room blocker toward", "found")
 
 
 class Piece(NamedTuple):
@@ -118,7 +119,7 @@ def begin_view(scan: Scan, view: Record) -> None:
     """The view of a robot that knows of no wall: its latest echoes are in its way, and the nearest is `toward`."""
     frame, echoes = scan
     view.right = view.left = view.room = frame.max_range
-    view.angle = view.toward = 0.0
+    view.angle = view.toward = view.blocker = 0.0
     nearest = math.inf
     view.found = False
     for sensor in range(len(echoes)):
@@ -164,5 +165,6 @@ def _limit_room(frame: Record, view: Record, piece: Piece, cos: float, sin: floa
         slope = (x1 - x0) / (y1 - y0)
         y = clip(-reach * slope / length(1.0, slope), low, high)
         x = x0 + slope * (y - y0)
-    if x > 0.0:
-        view.room = min(view.room, x - math.sqrt(reach * reach - y * y))
+    room = x - math.sqrt(reach * reach - y * y)
+    if x > 0.0 and room < view.room:
+        view.room, view.blocker = room, y

@@ -6,8 +6,8 @@ from typing import Annotated, NamedTuple
 import numpy as np
 from pydantic import AfterValidator, Field
 
-from sonargym.compiled import Floats, Record, Records, kernel, new_record
-from sonargym.controllers.perception.contour import look_along
+from sonargym.compiled import Floats, Record, kernel, layout, new_record
+from sonargym.controllers.perception.cones import Cones, build_cones, forget_cones, look_with_cones, strokes
 from sonargym.controllers.perception.lines import (
     MAX_LINES,
     LineMap,
@@ -15,9 +15,7 @@ from sonargym.controllers.perception.lines import (
     look_at_lines,
     update_lines,
 )
-from sonargym.controllers.perception.linking import CONTOUR
 from sonargym.controllers.perception.scan import VIEW, Scan, begin_view, build_scan, take_scan
-from sonargym.controllers.perception.tracks import MAX_TRACKS, TRACK, update_tracks
 from sonargym.controllers.setup import WallSetup
 from sonargym.errors import choose
 from sonargym.plane import clip
@@ -33,17 +31,17 @@ class PerceptionSettings(Schema):
     """`lines` is the paper's perception. The numbers belong to `cones`; lengths and times are the Nomad's."""
 
     kind: Annotated[str, AfterValidator(lambda kind: choose("perception", kind, KINDS))] = "cones"
-    lookahead: float = Field(default=0.55, ge=0, le=5)  # s of driving from the robot to the probe
-    corner_radius: float = Field(default=1.55, ge=0, le=5)  # m, of the disc that rounds corners
-    room_share: float = Field(default=0.6, ge=0, le=5)  # of a corridor's width: the most that radius may be
-    depth_share: float = Field(default=0.85, ge=0, le=5)  # of the true distance: the least that rounding leaves
-    ahead_share: float = Field(default=0.75, ge=0, le=5)  # of its distance: how far left a thing ahead counts as
-    overhang: float = Field(default=0.18, ge=0, le=5)  # m that a followed wall reaches past its end
+    lookahead: float = Field(default=0.6, ge=0, le=5)  # s of driving from the robot to the probe
+    corner_radius: float = Field(default=1.4, ge=0, le=5)  # m, of the disc that rounds corners
+    room_share: float = Field(default=0.75, ge=0, le=5)  # of a corridor's width: the most that radius may be
+    depth_share: float = Field(default=0.7, ge=0, le=5)  # of the true distance: the least that rounding leaves
+    ahead_share: float = Field(default=0.9, ge=0, le=5)  # of its distance: how far left a thing ahead counts as
+    overhang: float = Field(default=0.2, ge=0, le=5)  # m that a new wall reaches past its end
     blind_overhang: float = Field(default=0.05, ge=0, le=5)  # m more, on a wall too smooth to hear far ahead
-    run_on: float = Field(default=2.0, ge=0, le=5)  # of its heard length: how far a wall is trusted to go on
-
-
-TUNABLE = tuple(name for name in PerceptionSettings.model_fields if name != "kind")
+    run_on: float = Field(default=0.7, ge=0, le=5)  # of its heard length: how far a wall is trusted to go on
+    passage: float = Field(default=1.1, ge=0.7, le=3)  # m, of the narrowest opening to drive into
+    keep_right: float = Field(default=0.17, ge=0, le=1)  # m from the middle of a passage to the lane
+    widening: float = Field(default=1.0, ge=0, le=2)  # 1 widens a passage until its lane is at the wall distance
 
 
 def perception_of_kind(kind: str) -> PerceptionSettings:
@@ -53,8 +51,7 @@ def perception_of_kind(kind: str) -> PerceptionSettings:
 class Senses(NamedTuple):
     uses_cones: bool
     scan: Scan
-    tracks: Records
-    contour: Record
+    cones: Cones
     line_map: LineMap
     wall_view: Record
     inputs: Floats  # one row
@@ -62,18 +59,17 @@ class Senses(NamedTuple):
 
 def build_senses(setup: WallSetup, settings: PerceptionSettings) -> Senses:
     scan = build_scan(setup)
-    contour = new_record(CONTOUR, current=-1, **{name: getattr(settings, name) for name in TUNABLE})
-    tracks, line_map = np.zeros(MAX_TRACKS, TRACK), build_line_map(scan)
-    return Senses(settings.kind == "cones", scan, tracks, contour, line_map, new_record(VIEW), np.zeros((1, 4)))
+    numbers = settings.model_dump(exclude={"kind"})
+    cones = build_cones(scan, new_record(layout(" ".join(numbers)), **numbers))
+    return Senses(settings.kind == "cones", scan, cones, build_line_map(scan), new_record(VIEW), np.zeros((1, 4)))
 
 
 @kernel
 def forget(senses: Senses) -> None:
     frame = senses.scan.frame
     frame.x = frame.y = frame.heading = 0.0
-    frame.steps, senses.contour.current, senses.contour.openness = 0, -1, 1.0
-    for index in range(MAX_TRACKS):
-        senses.tracks[index].hits = 0
+    frame.steps = 0
+    forget_cones(senses.cones)
     for index in range(MAX_LINES):
         senses.line_map.lines[index].count = 0.0
 
@@ -87,8 +83,7 @@ def perceive(senses: Senses, observation: Floats) -> None:
     take_scan(senses.scan, observation)
     begin_view(senses.scan, view)
     if senses.uses_cones:
-        update_tracks(senses.scan, senses.tracks)
-        look_along(frame, senses.contour, senses.tracks, view)
+        look_with_cones(senses.scan, senses.cones, view)
     else:
         update_lines(senses.scan, senses.line_map)
         look_at_lines(frame, senses.line_map.lines, view)
@@ -103,9 +98,7 @@ def perceive(senses: Senses, observation: Floats) -> None:
 def local_map(senses: Senses) -> Floats:
     """The walls that the robot believes in, shape (n, 2, 2), in its own frame: x ahead, y to the left."""
     if senses.uses_cones:
-        tracks = senses.tracks[senses.tracks["hits"] > 0]
-        along = 1j * (tracks["nx"] + 1j * tracks["ny"])
-        ends = tracks["x"] + 1j * tracks["y"] + along * np.array([tracks["back"], tracks["front"]])
+        ends = strokes(senses.cones, 0.15 * senses.scan.frame["radius"])
     else:
         lines = senses.line_map.lines[:MAX_LINES]
         lines = lines[lines["count"] > 0]
