@@ -17,6 +17,7 @@ from sonargym.worlds.world import Shape, World
 
 GENERATED = [f"generated-{number}" for number in range(1000, 1200)]
 ROOMY = [f"roomy-{number}" for number in range(1000, 1200)]
+FURNISHED = [f"furnished-{number}" for number in range(1000, 1200)]
 METRICS = {"error_cm": ".1f", "speed_cm_s": ".1f", "speed_change_cm_s": ".2f"}
 
 
@@ -98,9 +99,11 @@ def main(maps: list[str]) -> None:
     outcomes("A–F on `bullet-wheels`", backend="bullet-wheels")
     outcomes("200 roomy worlds", worlds=ROOMY, runs=1)
     outcomes("200 hard worlds", worlds=GENERATED, runs=1)
+    outcomes("200 furnished worlds, 180 s", worlds=FURNISHED, runs=1, seconds=180)
+    outcomes("The same at 38 cm/s", worlds=FURNISHED, runs=1, seconds=180, top_speed=0.38)
     outcomes("Random starts in A–F, 120 s", runs=100, seconds=120, random_start=True)
     for path in maps:
-        outcomes(f"{path}, 600 s", worlds=path, seconds=600)
+        outcomes(f"{path}, 600 s", worlds=path, runs=50, seconds=600)
 
     heading("Change", *columns)
     nomad = load_robot("nomad200")

@@ -100,8 +100,9 @@ def test_table_legs_are_placed_better_than_their_cones_are_wide():
     assert apart.min(axis=1).max() < 0.07 and np.median(apart.min(axis=0)) < 0.08
 
 
-def test_what_has_moved_away_is_forgotten():
-    senses = build_senses(WallSetup.of(), PerceptionSettings())
+@pytest.mark.parametrize("cone_deg", [25, 0])
+def test_what_has_moved_away_is_forgotten(cone_deg):
+    senses = build_senses(WallSetup.of(load_robot("nomad200").but(sonar={"cone_deg": cone_deg})), PerceptionSettings())
     scan = np.append(np.full(16, 6.47), (0.01, 0.001, 0, 0)).astype(np.float32)
     for front, is_blocked in ((0.5, True), (6.47, False)):
         scan[0] = front

@@ -16,6 +16,7 @@ from sonargym.plane import Pose, between, clip, compose, length, nearest_on_segm
 HORIZON = 2.3  # m at the Nomad's scale; echoes from farther off are too vague to use
 PREFER_AHEAD = 0.2  # an echo ahead counts as this much nearer, so that two walls can't share the choice
 ROUGHNESS = 0.004  # m at the Nomad's scale, of a wall that counts as flat
+MIN_CONE_DEG = 3.0  # a narrower beam would never pass through an old echo, to show that it is gone
 MARGIN = 0.05  # m at the Nomad's scale, round the hull
 
 FRAME = layout(
@@ -48,6 +49,7 @@ class Scan(NamedTuple):
 
 def build_scan(setup: WallSetup) -> Scan:
     robot, sonar = setup.robot, setup.robot.sonar
+    half_cone = math.radians(max(sonar.cone_deg, MIN_CONE_DEG) / 2)
     frame = new_record(
         FRAME,
         mirror=setup.mirror,
@@ -62,8 +64,8 @@ def build_scan(setup: WallSetup) -> Scan:
         horizon=min(HORIZON * setup.scale.reach, 0.999 * sonar.max_range),
         min_range=1.001 * sonar.min_range,
         max_range=sonar.max_range,
-        cone_cos=math.cos(math.radians(sonar.cone_deg / 2)),
-        cone_sin=math.sin(math.radians(sonar.cone_deg / 2)),
+        cone_cos=math.cos(half_cone),
+        cone_sin=math.sin(half_cone),
         noise=sonar.noise,
         noise_floor=sonar.resolution**2 / 12 + (ROUGHNESS * setup.scale.body) ** 2,
     )
