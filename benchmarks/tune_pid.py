@@ -79,7 +79,7 @@ def costs(genomes: list[Floats], grounds: list[Any], rng: np.random.Generator) -
         for (ground, pilot), (start, seed) in zip(grounds[first :: cores()], draws[first :: cores()], strict=True):
             for index, values in enumerate(candidates):
                 for name, value in values.items():
-                    (pilot.senses.cones.settings if name in TUNABLE else pilot.loops)[name] = value
+                    (pilot.senses.cones.memory["settings"] if name in TUNABLE else pilot.loops)[name] = value
                 totals[index] += drive_cost(
                     ground.course, pilot, Pose(*ground.starts[start].tolist()), seed, ground.steps, ground.has_circuit
                 )

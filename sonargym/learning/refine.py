@@ -150,7 +150,7 @@ class Refinement:
     def _drive(self, mutant: Mutant, ground: Ground, start: int, seed: int) -> float:
         pilot = ground.pilot._replace(rules=mutant.table)
         for name, value in zip(TUNABLE, mutant.perception.tolist(), strict=True):
-            pilot.senses.cones.settings[name] = value
+            pilot.senses.cones.memory["settings"][name] = value
         cost = drive_cost(
             ground.course, pilot, Pose(*ground.starts[start].tolist()), seed, ground.steps, ground.has_circuit
         )

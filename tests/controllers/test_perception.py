@@ -8,8 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sonargym import WallSetup, load_robot
+from sonargym.compiled import new_record
 from sonargym.controllers.perception.lines import LINE, MAX_LINES, POINT, fit, normal_form, split_and_merge
-from sonargym.controllers.perception.outline import build_outline, roll_ball
+from sonargym.controllers.perception.outline import OUTLINE, roll_ball
 from sonargym.controllers.perception.points import POINT as WALL_POINT
 from sonargym.controllers.perception.scan import build_scan
 from sonargym.controllers.perception.senses import (
@@ -21,7 +22,7 @@ from sonargym.controllers.perception.senses import (
     perceive,
 )
 from sonargym.controllers.perception.spots import MAX_SPOTS
-from sonargym.controllers.perception.trail import build_trail
+from sonargym.controllers.perception.trail import TRAIL
 from sonargym.envs.wall_following import WallFollowingEnv
 from sonargym.plane import Pose
 from sonargym.worlds.world import Shape, World
@@ -114,13 +115,13 @@ def test_what_has_moved_away_is_forgotten(cone_deg):
 @seeded
 @given(st.floats(0.2, 2.0).filter(lambda gap: abs(gap - 1.1) > 0.01), st.floats(-math.pi, math.pi))
 def test_the_ball_bridges_just_the_openings_that_are_narrower_than_itself(gap, heading):
-    turn, frame, outline = np.exp(1j * heading), build_scan(WallSetup.of()).frame, build_outline()
+    turn, frame, outline = np.exp(1j * heading), build_scan(WallSetup.of()).frame, new_record(OUTLINE)
     points = np.zeros(12, WALL_POINT)
     points["at"] = turn * (np.append(np.arange(6) / 10, 0.5 + gap + np.arange(6) / 10) - 0.775j)
     frame["cos"], frame["sin"] = turn.real, turn.imag
-    outline.state["ball"], outline.state["anchor"] = 1.1, points["at"][0]
-    roll_ball(frame, points, build_trail(), outline)
-    assert (points["at"][-1] in outline.contacts["at"][: outline.state["count"]]) == (gap < 1.1)
+    outline["ball"], outline["anchor"] = 1.1, points["at"][0]
+    roll_ball(frame, points, new_record(TRAIL), outline)
+    assert (points["at"][-1] in outline["contacts"]["at"][: outline["count"]]) == (gap < 1.1)
 
 
 def test_the_left_wall_looks_like_the_right():

@@ -7,7 +7,7 @@ import math
 
 from sonargym.compiled import Record, kernel, layout
 from sonargym.controllers.perception.scan import Scan
-from sonargym.controllers.perception.spots import PLACES, Spots, drop_spot
+from sonargym.controllers.perception.spots import PLACES, drop_spot
 from sonargym.plane import clip, scaled, seen_along, unit
 
 # A line through `at`. The robot drives `along` it, on its left, and places on it are measured that way.
@@ -31,7 +31,7 @@ END_MARGIN = 0.13
 
 
 @kernel
-def fit_flat(scan: Scan, spots: Spots, seed: Record, flat: Record) -> None:
+def fit_flat(scan: Scan, spots: Record, seed: Record, flat: Record) -> None:
     """Grow a line from a spot by least squares, starting in the last line's direction if the spot is on that."""
     frame = scan.frame
     is_same = flat.is_known and abs(seen_along(seed.at - flat.at, flat.along).imag) < SAME_LINE * frame.body_scale
@@ -44,7 +44,7 @@ def fit_flat(scan: Scan, spots: Spots, seed: Record, flat: Record) -> None:
     flat.angle_variance, offset_variance = prior, seed.variance
     for reach in FIT_REACHES:
         total = moment = inertia = height = product = back = front = 0.0
-        for index in range(spots.tally.count):
+        for index in range(spots.count):
             spot = spots.kept[index]
             place, facing = seen_along(spot.at - seed.at, flat.along), seen_along(spot.facing, flat.along)
             if not -reach < place.real / frame.reach_scale < min(reach, FIT_AHEAD) or -facing.imag < MIN_FACING:
@@ -108,9 +108,9 @@ def weigh_by_flat(frame: Record, flat: Record, draft: Record) -> bool:
 
 
 @kernel
-def drop_ghosts(frame: Record, flat: Record, spots: Spots) -> None:
+def drop_ghosts(frame: Record, flat: Record, spots: Record) -> None:
     """Forget the spots that turn out to have been heard through the wall, for their echoes bounced off it."""
-    for index in range(spots.tally.count - 1, -1, -1):
+    for index in range(spots.count - 1, -1, -1):
         spot = spots.kept[index]
         place, sensor = seen_along(spot.at - flat.at, flat.along), seen_along(spot.origin - flat.at, flat.along)
         is_behind = sensor.imag > 0.0 and place.imag < -LONG_HIDDEN * frame.body_scale

@@ -7,7 +7,7 @@ import math
 
 from sonargym.compiled import Record, Records, kernel
 from sonargym.controllers.perception.outline import nearest_to
-from sonargym.controllers.perception.trail import MARKS, Trail
+from sonargym.controllers.perception.trail import MARKS
 from sonargym.plane import seen_along, size
 
 LEFT_SINE, AHEAD_COSINE = 0.5, 0.85  # the left distance is to things within 60° of left, or 32° of ahead
@@ -42,10 +42,10 @@ def look_across(
 
 
 @kernel
-def pass_trail(frame: Record, trail: Trail, contacts: Records, probe: complex, lane: float) -> float:
+def pass_trail(frame: Record, trail: Record, contacts: Records, probe: complex, lane: float) -> float:
     """The lane, moved aside from where the robot came the other way, but not up against the wall."""
     heading = complex(frame.cos, frame.sin)
-    for index in range(min(trail.tally.count, MARKS)):
+    for index in range(min(trail.count, MARKS)):
         mark = trail.marks[index]
         seen = seen_along(mark.at - probe, heading)
         if seen_along(mark.back, heading).real > 0.0 and seen.real > -PASSED * frame.reach_scale:

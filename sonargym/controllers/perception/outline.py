@@ -4,19 +4,16 @@ The ball is as wide as the narrowest passage, so it bridges gaps and enters pass
 """
 
 import math
-from typing import NamedTuple
 
-import numpy as np
-
-from sonargym.compiled import Record, Records, kernel, layout, new_record
-from sonargym.controllers.perception.trail import Trail, uncrossed_share
+from sonargym.compiled import Record, Records, kernel, layout
+from sonargym.controllers.perception.trail import uncrossed_share
 from sonargym.plane import clip, scaled, seen_along, size, squared, unit
 
-# `anchor` is the wall's point beside the robot, `ball` the ball's width, and `roughness` the share of
-# the recent way along which the wall had no flat stretch.
-STATE = layout("ball roughness", "count", anchor="c16")
-CONTACT = layout(at="c16", normal="c16")  # the normal points to the ball's centre
 MAX_CONTACTS, MAX_EIGHTHS = 48, 5
+CONTACT = layout(at="c16", normal="c16")  # the normal points to the ball's centre
+# The contacts are in the order that the robot will pass them. `anchor` is the one beside it, `ball` the ball's width,
+# and `roughness` the share of the recent way along which the wall had no flat stretch.
+OUTLINE = layout("ball roughness", "count", anchor="c16", contacts=(CONTACT, MAX_CONTACTS))
 EIGHTH_RIGHT = complex(math.sqrt(0.5), -math.sqrt(0.5))
 
 BEHIND_COST = 0.8  # per metre that a contact is behind the robot, in choosing the anchor
@@ -29,58 +26,49 @@ CLUTTER_GROWTH = 0.7
 SQUEEZED = 0.17  # the most that it shrinks, unless the robot is somewhere narrower still
 
 
-class Outline(NamedTuple):
-    state: Record
-    contacts: Records  # in the order that the robot will pass them
-
-
-def build_outline() -> Outline:
-    return Outline(new_record(STATE), np.zeros(MAX_CONTACTS, CONTACT))
-
-
 @kernel
-def size_ball(frame: Record, passage: float, points: Records, flat_length: float, state: Record) -> None:
+def size_ball(frame: Record, passage: float, points: Records, flat_length: float, outline: Record) -> None:
     """The ball grows among furniture, to keep out of it, and shrinks in a narrow place, rather than turn back."""
     robot, driven, width = complex(frame.x, frame.y), abs(frame.speed) * frame.period, math.inf
     is_rough = flat_length < ROUGH * frame.reach_scale
-    state.roughness += (is_rough - state.roughness) * min(driven / (ROUGHNESS_MEMORY * frame.reach_scale), 1.0)
-    growth = CLUTTER_GROWTH * clip((state.roughness - CALM) / (CLUTTERED - CALM), 0.0, 1.0)
-    away = unit(robot - state.anchor)
+    outline.roughness += (is_rough - outline.roughness) * min(driven / (ROUGHNESS_MEMORY * frame.reach_scale), 1.0)
+    growth = CLUTTER_GROWTH * clip((outline.roughness - CALM) / (CLUTTERED - CALM), 0.0, 1.0)
+    away = unit(robot - outline.anchor)
     for index in range(len(points)):
         seen = seen_along(points[index].at - robot, away)
         if seen.real > abs(seen.imag):
-            width = min(width, size(points[index].at - state.anchor))
-    most = min(state.ball + REGROWTH * driven, (passage + growth) * frame.body_scale, SQUEEZE * width)
-    state.ball = max(most, min((passage - SQUEEZED) * frame.body_scale, 0.95 * width), 2.4 * frame.radius)
+            width = min(width, size(points[index].at - outline.anchor))
+    most = min(outline.ball + REGROWTH * driven, (passage + growth) * frame.body_scale, SQUEEZE * width)
+    outline.ball = max(most, min((passage - SQUEEZED) * frame.body_scale, 0.95 * width), 2.4 * frame.radius)
 
 
 @kernel
-def roll_ball(frame: Record, points: Records, trail: Trail, outline: Outline) -> None:
+def roll_ball(frame: Record, points: Records, trail: Record, outline: Record) -> None:
     """Roll clockwise about each contact until the ball touches the next, and then move the anchor along."""
-    state, robot, heading = outline.state, complex(frame.x, frame.y), complex(frame.cos, frame.sin)
-    touched = nearest_to(points, state.anchor)
-    normal, rolled, least, state.count = unit(robot - points[touched].at), 0.0, math.inf, 0
+    robot, heading = complex(frame.x, frame.y), complex(frame.cos, frame.sin)
+    touched = nearest_to(points, outline.anchor)
+    normal, rolled, least, outline.count = unit(robot - points[touched].at), 0.0, math.inf, 0
     eighths = 0  # that the ball has turned about this contact
-    while state.count < MAX_CONTACTS and rolled < ROLL * frame.reach_scale and eighths < MAX_EIGHTHS:
+    while outline.count < MAX_CONTACTS and rolled < ROLL * frame.reach_scale and eighths < MAX_EIGHTHS:
         contact = points[touched].at
-        outline.contacts[state.count].at, outline.contacts[state.count].normal = contact, normal
-        state.count += 1
+        outline.contacts[outline.count].at, outline.contacts[outline.count].normal = contact, normal
+        outline.count += 1
         seen = seen_along(contact - robot, heading)
         cost = size(seen) + BEHIND_COST * max(-seen.real, 0.0)
         if cost < least:
-            state.anchor, least = contact, cost
-        reach = state.ball
+            outline.anchor, least = contact, cost
+        reach = outline.ball
         while True:
-            following, turned = _next_touch(points, points[touched], normal, state.ball, reach)
+            following, turned = _next_touch(points, points[touched], normal, outline.ball, reach)
             chord = points[following].at - contact if following >= 0 else 0j
             if size(chord) < 2.0 * frame.radius or uncrossed_share(trail, contact, chord) == 1.0:
                 break
             reach = 0.999 * size(chord)  # the robot came through there
-        normal = unit(scaled(turned, 0.5 * state.ball) - chord)
+        normal = unit(scaled(turned, 0.5 * outline.ball) - chord)
         if following >= 0:
             touched, rolled, eighths = following, rolled + size(chord), 0
         else:
-            rolled, eighths = rolled + 0.25 * state.ball, eighths + 1
+            rolled, eighths = rolled + 0.25 * outline.ball, eighths + 1
 
 
 @kernel

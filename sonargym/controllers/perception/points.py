@@ -1,16 +1,13 @@
 """The points that the wall's outline is drawn through: what has been heard, and what is taken to be there."""
 
-from typing import NamedTuple
-
-import numpy as np
-
-from sonargym.compiled import Record, Records, kernel, layout, new_record
-from sonargym.controllers.perception.spots import MAX_SPOTS, Spots
-from sonargym.controllers.perception.trail import MARKS, Trail, uncrossed_share
+from sonargym.compiled import Record, kernel, layout
+from sonargym.controllers.perception.spots import MAX_SPOTS
+from sonargym.controllers.perception.trail import MARKS, uncrossed_share
 from sonargym.plane import clip, scaled, seen_along, size
 
 POINT = layout("doubt", "is_heard", at="c16")
 FLAT_POINTS = 48
+POINTS = layout(ints="count", kept=(POINT, FLAT_POINTS + MAX_SPOTS + MARKS))
 
 END_SHARE = 0.2  # of the way from a wall's last spot to where it was silent
 SHARP_EARED, BLIND = 0.14, 0.08  # sines of the widest incidence, on a wall that can and can't be heard ahead
@@ -25,28 +22,19 @@ ON_FLAT = 0.09  # the flat stands for spots this near to it
 OPENING, LEAP = 0.6, 2.0  # the wall beside the robot has moved on by between these, across an opening
 
 
-class Points(NamedTuple):
-    tally: Record
-    kept: Records
-
-
-def build_points() -> Points:
-    return Points(new_record(layout(ints="count")), np.zeros(FLAT_POINTS + MAX_SPOTS + MARKS, POINT))
-
-
 @kernel
 def gather_points(
-    frame: Record, settings: Record, spots: Spots, flat: Record, trail: Trail, probe: complex, points: Points
+    frame: Record, settings: Record, spots: Record, flat: Record, trail: Record, probe: complex, points: Record
 ) -> None:
     """Points along the flat, one of them beside the probe; the spots off it; and openings that were passed."""
-    points.tally.count, spacing = 0, SPACING * frame.reach_scale
+    points.count, spacing = 0, SPACING * frame.reach_scale
     start, end = max(flat.back, -BEHIND * frame.reach_scale), _likely_end(frame, settings, flat, trail)
     place = start - (start - seen_along(probe - flat.at, flat.along).real) % spacing
-    while points.tally.count < FLAT_POINTS and place < end + spacing:
+    while points.count < FLAT_POINTS and place < end + spacing:
         along, unheard = clip(place, start, end), max(min(place, end) - flat.front, 0.0)
         _add(points, flat.at + scaled(flat.along, along), RUN_ON_DOUBT * unheard, unheard == 0.0)
         place += spacing
-    for index in range(spots.tally.count):
+    for index in range(spots.count):
         seen = seen_along(spots.kept[index].at - flat.at, flat.along)
         if abs(seen.imag) > ON_FLAT * frame.body_scale or not start - 1e-6 <= seen.real <= end + 1e-6:
             _add(points, spots.kept[index].at, SPOT_DOUBT * spots.kept[index].doubt, True)
@@ -54,7 +42,7 @@ def gather_points(
 
 
 @kernel
-def _likely_end(frame: Record, settings: Record, flat: Record, trail: Trail) -> float:
+def _likely_end(frame: Record, settings: Record, flat: Record, trail: Record) -> float:
     """Sound glances off a wall ahead, so the wall is trusted to run on, but never up to where the robot has been."""
     length, margin = flat.front - flat.back, 2.5 * frame.radius
     run_on = clip(settings.run_on * length, UNHEARD * frame.body_scale, MAX_RUN_ON * frame.reach_scale)
@@ -68,9 +56,9 @@ def _likely_end(frame: Record, settings: Record, flat: Record, trail: Trail) -> 
 
 
 @kernel
-def _close_passed_openings(frame: Record, trail: Trail, points: Points) -> None:
+def _close_passed_openings(frame: Record, trail: Record, points: Record) -> None:
     """An opening that was passed stays closed. If it opened later, the robot could circle an island for ever."""
-    for mark in range(max(trail.tally.count - MARKS, 0) + 1, trail.tally.count - RECENT_MARKS):
+    for mark in range(max(trail.count - MARKS, 0) + 1, trail.count - RECENT_MARKS):
         start = trail.marks[(mark - 1) % MARKS].wall
         chord = trail.marks[mark % MARKS].wall - start
         if OPENING < size(chord) / frame.body_scale < LEAP and uncrossed_share(trail, start, chord) == 1:
@@ -78,7 +66,7 @@ def _close_passed_openings(frame: Record, trail: Trail, points: Points) -> None:
 
 
 @kernel
-def _add(points: Points, at: complex, doubt: float, is_heard: bool) -> None:
-    point = points.kept[points.tally.count]
+def _add(points: Record, at: complex, doubt: float, is_heard: bool) -> None:
+    point = points.kept[points.count]
     point.at, point.doubt, point.is_heard = at, doubt, is_heard
-    points.tally.count += 1
+    points.count += 1

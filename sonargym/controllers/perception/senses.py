@@ -6,7 +6,7 @@ from typing import Annotated, NamedTuple
 import numpy as np
 from pydantic import AfterValidator, Field
 
-from sonargym.compiled import Floats, Record, kernel, layout, new_record
+from sonargym.compiled import Floats, Record, kernel, new_record
 from sonargym.controllers.perception.cones import Cones, build_cones, forget_cones, look_with_cones, strokes
 from sonargym.controllers.perception.lines import (
     MAX_LINES,
@@ -59,8 +59,7 @@ class Senses(NamedTuple):
 
 def build_senses(setup: WallSetup, settings: PerceptionSettings) -> Senses:
     scan = build_scan(setup)
-    numbers = settings.model_dump(exclude={"kind"})
-    cones = build_cones(scan, new_record(layout(" ".join(numbers)), **numbers))
+    cones = build_cones(scan, settings.model_dump(exclude={"kind"}))
     return Senses(settings.kind == "cones", scan, cones, build_line_map(scan), new_record(VIEW), np.zeros((1, 4)))
 
 

@@ -8,11 +8,10 @@ Points and directions are complex numbers, x + iy.
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
-from sonargym.compiled import Record, Records, kernel, layout, new_record, simd_kernel
+from sonargym.compiled import Record, Records, kernel, layout, simd_kernel
 from sonargym.controllers.perception.scan import Scan
 from sonargym.plane import clip, scaled, seen_along, squared, unit
 
@@ -27,6 +26,7 @@ SPOT = layout(
     **dict.fromkeys(("origin", "axis", "at", "facing"), "c16"),
     **dict.fromkeys(("ux", "uy", "support", "spared", "crossed", "across"), _EACH),
 )
+SPOTS = layout(ints="count", kept=(SPOT, MAX_SPOTS), fan=("c16", PLACES))
 
 GATE, SILENT_GATE = 2.3, 3.5  # standard deviations: arcs cross within the first, and a cone is silent past the second
 CROSSED_GAIN, LENT_GAIN = 3.0, 15.0  # support, to an old place and to a new one, where their arcs cross
@@ -41,16 +41,9 @@ PASSED = 0.8  # spots that are farther behind the robot are left as they are
 MAP_AHEAD, MAP_RADIUS = 1.0, 3.8  # spots are kept in a disc, whose centre is ahead of the robot
 
 
-class Spots(NamedTuple):
-    tally: Record
-    kept: Records
-    drafts: Records  # of the latest scan, one for each sensor
-    fan: np.ndarray  # the turn from a cone's axis to each place
-
-
-def build_spots(scan: Scan) -> Spots:
-    fan = np.exp(1j * math.asin(scan.frame["cone_sin"]) * np.linspace(-1, 1, PLACES))
-    return Spots(new_record(layout(ints="count")), np.zeros(MAX_SPOTS, SPOT), np.zeros(len(scan.echoes), SPOT), fan)
+def cone_fan(scan: Scan) -> np.ndarray:
+    """The turn from a cone's axis to each place."""
+    return np.exp(1j * math.asin(scan.frame["cone_sin"]) * np.linspace(-1, 1, PLACES))
 
 
 @kernel
@@ -61,23 +54,23 @@ def is_news(frame: Record, echo: Record) -> bool:
 
 
 @kernel
-def weigh_spots(scan: Scan, spots: Spots) -> None:
+def weigh_spots(scan: Scan, spots: Record, drafts: Records) -> None:
     """Draft a spot for each new echo, and let the scan and the old spots weigh each other's places."""
     frame, echoes = scan
     for sensor in range(len(echoes)):
         if is_news(frame, echoes[sensor]):
-            _draft(scan, sensor, spots)
+            _draft(scan, sensor, spots.fan, drafts[sensor])
     robot, heading = complex(frame.x, frame.y), complex(frame.cos, frame.sin)
-    for index in range(spots.tally.count - 1, -1, -1):
+    for index in range(spots.count - 1, -1, -1):
         spot = spots.kept[index]
         seen = scaled(seen_along(spot.at - robot, heading), 1.0 / frame.reach_scale)
         is_gone = squared(seen - MAP_AHEAD) > MAP_RADIUS**2 or squared(spot.at - robot) < (0.9 * frame.radius) ** 2
-        if is_gone or (seen.real > -PASSED and _is_refuted(scan, spots, spot)):
+        if is_gone or (seen.real > -PASSED and _is_refuted(scan, drafts, spot)):
             drop_spot(spots, index)
 
 
 @kernel
-def _is_refuted(scan: Scan, spots: Spots, spot: Record) -> bool:
+def _is_refuted(scan: Scan, drafts: Records, spot: Record) -> bool:
     """Weigh a spot by each sensor whose cone reaches it, and move it accordingly."""
     frame, echoes = scan
     middle = spot.origin + scaled(spot.axis, spot.range)
@@ -86,45 +79,45 @@ def _is_refuted(scan: Scan, spots: Spots, spot: Record) -> bool:
         seen = seen_along(middle - complex(echo.x, echo.y), complex(echo.ux, echo.uy))
         is_in_cone = abs(seen.imag) * frame.cone_cos - seen.real * frame.cone_sin < spot.half_arc
         if is_in_cone & (echo.fresh > 0) & (seen.real < 1.05 * echo.range + spot.half_arc):
-            _weigh(frame, echo, spots.drafts[sensor], spot)
+            _weigh(frame, echo, drafts[sensor], spot)
     return _locate(spot) < REFUTED
 
 
 @kernel
-def keep_draft(frame: Record, spots: Spots, sensor: int) -> None:
-    """Put a sensor's draft on the map, in place of any spots there, or else of the farthest if the map is full."""
-    draft, kept, robot = spots.drafts[sensor], spots.kept, complex(frame.x, frame.y)
+def keep_draft(frame: Record, spots: Record, draft: Record) -> None:
+    """Put a draft on the map, in place of any spots there, or else of the farthest if the map is full."""
+    kept, robot = spots.kept, complex(frame.x, frame.y)
     _locate(draft)
-    for index in range(spots.tally.count - 1, -1, -1):
+    for index in range(spots.count - 1, -1, -1):
         if squared(kept[index].at - draft.at) < (SAME_SPOT * frame.body_scale) ** 2:
             if kept[index].variance + kept[index].doubt ** 2 < MUCH_SURER * (draft.variance + draft.doubt**2):
                 return
             drop_spot(spots, index)
-    if spots.tally.count == MAX_SPOTS:
+    if spots.count == MAX_SPOTS:
         farthest = 0
         for index in range(MAX_SPOTS):
             if squared(kept[index].at - robot) > squared(kept[farthest].at - robot):
                 farthest = index
         drop_spot(spots, farthest)
-    kept[spots.tally.count] = draft
-    spots.tally.count += 1
+    kept[spots.count] = draft
+    spots.count += 1
 
 
 @kernel
-def drop_spot(spots: Spots, index: int) -> None:
+def drop_spot(spots: Record, index: int) -> None:
     """The last spot takes its place, so a loop that drops spots runs backwards."""
-    spots.tally.count -= 1
-    spots.kept[index] = spots.kept[spots.tally.count]
+    spots.count -= 1
+    spots.kept[index] = spots.kept[spots.count]
 
 
 @kernel
-def _draft(scan: Scan, sensor: int, spots: Spots) -> None:
+def _draft(scan: Scan, sensor: int, fan: np.ndarray, draft: Record) -> None:
     frame, echoes = scan
-    echo, draft = echoes[sensor], spots.drafts[sensor]
+    echo = echoes[sensor]
     draft.origin, draft.axis = complex(echo.x, echo.y), complex(echo.ux, echo.uy)
     draft.range, draft.variance, draft.half_arc = echo.range, echo.variance, echo.range * frame.cone_sin
     for k in range(PLACES):
-        ray = draft.axis * spots.fan[k]
+        ray = draft.axis * fan[k]
         draft.ux[k], draft.uy[k], draft.support[k], draft.spared[k] = ray.real, ray.imag, 1.0, 1.0
     for index in range(len(echoes)):  # a surface echoes along whichever ray of a cone is nearest to its normal
         other = echoes[index]
