@@ -10,7 +10,6 @@ import numpy as np
 
 from sonargym.controllers.setup import WallSetup
 from sonargym.driving.signals import interruptible
-from sonargym.envs.wall_following import wall_start
 from sonargym.errors import choose, require_within
 from sonargym.evaluation.metrics import TRACK_COLUMNS
 from sonargym.evaluation.output import claim_folder
@@ -20,6 +19,7 @@ from sonargym.robots.hardware.address import Address
 from sonargym.robots.hardware.stand_in import StandIn
 from sonargym.storage import atomic
 from sonargym.worlds.catalog import WorldLike, load_world
+from sonargym.worlds.starts import facing
 
 if TYPE_CHECKING:
     from sonargym.robots.hardware.nomad_server import NomadServer
@@ -35,7 +35,7 @@ def open_server(backend: str, world: WorldLike, robot: RobotLike, side: str, see
     require_within("the seed", seed, 0, 2**63 - 1)
     setup = WallSetup(robot, choose("side", side, ("right", "left")), robot.wall_distance, robot.max_speed)
     floor = load_world(world, setup.scale)
-    start = wall_start(floor, setup)
+    start = facing(floor.start_beside_wall(robot.radius, setup.offset), setup.side)  # goals are measured from there
     floor.require_room(start.x, start.y, robot.radius, "the start")
     stand_in = StandIn(robot, Start(floor, start, seed))
     if address.protocol == "ros2":

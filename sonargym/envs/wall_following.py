@@ -27,12 +27,12 @@ from sonargym.envs.wall_reward import (
     wall_reward,
 )
 from sonargym.errors import choose
-from sonargym.plane import Pose, wrap
+from sonargym.plane import Pose
 from sonargym.robots.backend import Reading
 from sonargym.robots.description import RobotLike
 from sonargym.worlds.catalog import WorldLike
 from sonargym.worlds.circuit import Circuit, circuits
-from sonargym.worlds.starts import follower_start
+from sonargym.worlds.starts import facing, follower_start
 from sonargym.worlds.world import World
 
 TIME_LIMIT_LAPS = 4
@@ -77,6 +77,7 @@ class WallFollowingEnv(RobotEnv):
     - `robot`: a shipped name, a file or a `Robot`.
     - `side`, `wall_distance` (m from the hull) and `top_speed` (m/s): by default the right, and the robot's own.
     - `observation`: see above. `perception` is how `"wall"` is found: `"cones"`, or the paper's `"lines"`.
+      `"cones"` rounds corners and widens passages, so that RD = 1 and OR = 0 is a good course there too.
     - `noise`: False turns off range noise, rounding, odometry error and the start's scatter, but not reflection.
     - `render_mode`: `"rgb_array"` or `"human"`, seen by the `camera` `"top"` or `"3d"`.
     """
@@ -143,9 +144,7 @@ def present(senses: Senses | None, raw: Floats, observation: Floats) -> None:
 
 
 def wall_start(world: World, setup: WallSetup) -> Pose:
-    """The world's start, turned round for the left wall."""
-    start = follower_start(world, setup.robot.radius, setup.offset)
-    return start if setup.side == "right" else start._replace(heading=wrap(start.heading + math.pi))
+    return facing(follower_start(world, setup.robot.radius, setup.offset), setup.side)
 
 
 def lap_step_limit(circuit: Circuit, setup: WallSetup) -> int:

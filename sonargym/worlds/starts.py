@@ -6,7 +6,7 @@ from collections.abc import Callable
 import shapely
 
 from sonargym.errors import InputError
-from sonargym.plane import Pose, compose
+from sonargym.plane import Pose, compose, wrap
 from sonargym.worlds.circuit import SHRINK, Scale
 from sonargym.worlds.memory import per_world
 from sonargym.worlds.walls import cast
@@ -16,6 +16,11 @@ from sonargym.worlds.world import World
 ROOMY_SHRINK = 0.65  # so that the start isn't behind a neck that a robot might take for a gap
 RUN_UP = 1.5
 BESIDE = 1.0  # m, at any scale: a start with a wall this near on its right is meant to be beside it
+
+
+def facing(start: Pose, side: str) -> Pose:
+    """A start that has the wall on its right, turned round if that side is the left."""
+    return start if side == "right" else start._replace(heading=wrap(start.heading + math.pi))
 
 
 @per_world

@@ -29,6 +29,11 @@ def test_a_run_over_a_pseudo_terminal_and_its_replay(rehearse, capsys):
     assert np.array_equal(actions, recorded)
 
 
+def test_a_small_robot_is_served_at_the_start_that_its_goals_are_measured_from(rehearse):
+    rehearsal = rehearse("ros2", sonargym.load_robot("seeker"), "F")
+    assert rehearsal.stand_in._simulator.pose[:2] == pytest.approx(sonargym.load_world("F").start[:2])
+
+
 def test_a_goal_is_reached_over_ros2(rehearse):
     rehearsal = rehearse("ros2", sonargym.load_robot("seeker"), "slalom")
     recording = run_robot("human", rehearsal.address, goal=(0.4, 0.05), seconds=20, out="run")
