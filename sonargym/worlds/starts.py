@@ -49,9 +49,9 @@ def start_on_longest_round(
     def is_on_the_round(pose: Pose) -> bool:
         if not shapely.contains_xy(largest, pose.x, pose.y) or not is_allowed(pose.x, pose.y):
             return False
-        ahead = (compose(pose, Pose(share * RUN_UP * scale.reach, 0.0, 0.0)) for share in (0.5, 1.0))
+        dx, dy = RUN_UP * scale.reach * math.cos(pose.heading), RUN_UP * scale.reach * math.sin(pose.heading)
         is_outer = shapely.dwithin(rim, shapely.Point(pose.x, pose.y), abs(offset - shrink) + radius / 2)
-        return is_outer and all(world.clearance(place.x, place.y) > 0.9 * offset for place in ahead)
+        return is_outer and all(world.clearance(pose.x + k * dx, pose.y + k * dy) > 0.9 * offset for k in (0.5, 1))
 
     x, y, heading = world.start_beside_wall(radius, offset, is_on_the_round)
     return Pose(round(x, 4), round(y, 4), heading)
