@@ -1,23 +1,21 @@
-"""How kernels are compiled, cached and spread over the cores.
+"""How kernels are compiled and spread over the cores.
 
 A kernel is a small function over scalars, arrays and records. It allocates nothing, so it needs
 no reference counting, and it releases the GIL, so plain threads run it in parallel.
 """
 
-import hashlib
 import os
-import re
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
-from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
 import numba
 import numpy as np
-import platformdirs
 from numpy.typing import NDArray
+
+from sonargym.kernel_cache import KernelCache
 
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Ints: TypeAlias = NDArray[np.integer[Any]]
@@ -28,12 +26,10 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
-_CACHE = Path(os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("sonargym"))
-
 
 def kernel(function: Function) -> Function:
-    """Compile on first use, and keep the machine code in the user's cache folder."""
-    return _compile(function)
+    """Compile on first use, with exact arithmetic, and keep the machine code on disk."""
+    return _compile(function, fastmath=False)  # if left out, it would be that of the first caller
 
 
 def simd_kernel(function: Function) -> Function:
@@ -41,32 +37,17 @@ def simd_kernel(function: Function) -> Function:
     return _compile(function, fastmath={"contract", "reassoc", "nsz", "arcp", "nnan"})
 
 
-def _compile(function: Function, **options: Any) -> Function:
-    # Numba notices edits to a function's own file only, so the folder names all that it imports.
-    theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_CACHE / _fingerprint(function.__module__))
-    try:
-        return numba.njit(
-            function,
-            cache=True,
-            nogil=True,
-            error_model="numpy",
-            no_cfunc_wrapper=True,
-            _nrt=False,
-            **options,
-        )
-    finally:
-        numba.config.CACHE_DIR = theirs
-
-
-@cache
-def _fingerprint(module: str) -> str:
-    """A hash of a module's source and of the source of every kernel module that it imports."""
-    path = Path(__file__).parent.parent.joinpath(*module.split(".")).with_suffix(".py")
-    source = path.read_text(encoding="utf-8") if path.is_file() else ""
-    if "sonargym.compiled" not in source:
-        return "plain"
-    imported = re.findall(r"^from (sonargym\.[\w.]+) import", source, re.MULTILINE)
-    return hashlib.sha256("".join([source, *map(_fingerprint, imported)]).encode()).hexdigest()[:16]
+def _compile(function: Function, fastmath: bool | set[str]) -> Function:
+    compiled = numba.njit(
+        function,
+        fastmath=fastmath,
+        nogil=True,
+        error_model="numpy",
+        no_cfunc_wrapper=True,
+        _nrt=False,
+    )
+    compiled._cache = KernelCache(function)
+    return compiled
 
 
 def new_record(layout: np.dtype[Any], **values: Any) -> Record:

@@ -83,7 +83,7 @@ def squared(vector: complex) -> float:
 @kernel
 def size(vector: complex) -> float:
     """`abs`, without its slow care for overflow."""
-    return math.sqrt(squared(vector))
+    return length(vector.real, vector.imag)
 
 
 @kernel

@@ -1,0 +1,52 @@
+"""A kernel's result depends on its source alone: not on the order of compilation, nor on the cache."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+KERNELS = """
+from sonargym.compiled import kernel, simd_kernel
+
+@kernel
+def cancel(small, large):
+    return (small + large) - large
+
+@simd_kernel
+def reordered(small, large):
+    return cancel(small, large)
+"""
+REPORT = "print(kernels.cancel(1.0, 1e20), sum(kernels.cancel.stats.cache_hits.values()))"
+
+
+@pytest.fixture
+def run(tmp_path):
+    (tmp_path / "kernels.py").write_text(KERNELS)
+
+    def run(code=REPORT, cache=tmp_path / "cache"):
+        settings = os.environ | {"NUMBA_CACHE_DIR": str(cache)}
+        command = [sys.executable, "-c", f"import kernels; {code}"]
+        return subprocess.check_output(command, cwd=tmp_path, env=settings, text=True).strip()
+
+    return run
+
+
+def test_a_kernel_stays_exact_when_a_simd_kernel_compiles_it_first(run):
+    assert run(f"kernels.reordered(1.0, 1e20); {REPORT}") == "0.0 0"
+    assert run() == "0.0 1"
+
+
+def test_a_damaged_entry_is_compiled_again(run, tmp_path):
+    run()
+    (entry,) = (tmp_path / "cache").glob("*/*")
+    whole = entry.read_bytes()
+    middle = len(whole) // 2
+    for damaged in (whole[:middle], whole[:middle] + bytes([whole[middle] ^ 1]) + whole[middle + 1 :]):
+        entry.write_bytes(damaged)
+        assert run() == "0.0 0"
+    assert run() == "0.0 1"
+
+
+def test_a_cache_that_cannot_be_written_costs_only_time(run, tmp_path):
+    assert run(cache=tmp_path / "kernels.py" / "cache") == "0.0 0"
