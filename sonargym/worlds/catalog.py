@@ -13,8 +13,9 @@ from sonargym.worlds.clutter import cluttered_world, size_at
 from sonargym.worlds.files import parse_world, read_world
 from sonargym.worlds.furnished import furnished_world
 from sonargym.worlds.generator import generate_world
+from sonargym.worlds.images import IMAGE_SUFFIXES
 from sonargym.worlds.maps import map_world
-from sonargym.worlds.occupancy import IMAGE_SUFFIXES, is_ros_map, read_ros_map
+from sonargym.worlds.occupancy import is_ros_map, read_ros_map
 from sonargym.worlds.world import World
 from sonargym.yaml_file import YamlFile
 

@@ -5,6 +5,7 @@ straight line to the goal is always blocked, and there is always a way at least 
 """
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import shapely
@@ -13,6 +14,7 @@ from shapely import Polygon, affinity
 
 from sonargym.plane import Pose
 from sonargym.worlds.circuit import Scale
+from sonargym.worlds.placing import scaled
 from sonargym.worlds.world import Shape, World, circle
 
 SEEKER_RADIUS = 0.14
@@ -41,10 +43,11 @@ def cluttered_world(seed: int, size: float = 1.0) -> World:
         ways = shapely.get_parts(room.difference(solid).buffer(-PASSAGE / 2, quad_segs=4))
         if solid.intersects(shapely.LineString([start, goal])) and shapely.contains(ways, ends).any():
             break
-    boundary, *obstacles = (Shape(shapely.transform(each, lambda xy: size * xy), "plaster") for each in (room, *pieces))
+    boundary, *obstacles = (Shape(outline, "plaster") for outline in (room, *pieces))
     (x, y), (goal_x, goal_y) = (size * start).tolist(), (size * goal).tolist()
     pose = Pose(x, y, rng.uniform(-math.pi, math.pi))
-    return World(f"cluttered-{seed}", boundary, tuple(obstacles), pose, ((goal_x, goal_y),))
+    world = scaled(World(f"cluttered-{seed}", boundary, tuple(obstacles)), size)
+    return replace(world, start=pose, goals=((goal_x, goal_y),))
 
 
 def size_at(scale: Scale) -> float:

@@ -167,17 +167,13 @@ def _shapes(file: YamlFile, entry: WorldFile) -> list[Shape]:
 
 def write_world(world: World, path: Path) -> None:
     """Save a world whose outlines have no holes."""
-
-    def entry(shape: Shape) -> dict[str, Any]:
-        return {"material": shape.material, "points": shapely.get_coordinates(shape.outline)[:-1].tolist()}
-
     content: dict[str, Any] = {"format": FORMAT, "name": world.name, "description": world.description}
     if world.start:
         x, y, heading = map(float, world.start)
         content["start"] = {"x": x, "y": y, "heading_deg": math.degrees(heading)}
     content["goals"] = [[float(x), float(y)] for x, y in world.goals]
-    content["boundary"] = entry(world.boundary)
-    content["obstacles"] = [entry(obstacle) for obstacle in world.obstacles]
+    content["boundary"] = _entry(world.boundary)
+    content["obstacles"] = [_entry(obstacle) for obstacle in world.obstacles]
     if world.movers:
         content["movers"] = [
             {
@@ -190,3 +186,14 @@ def write_world(world: World, path: Path) -> None:
             for mover in world.movers
         ]
     write_text(path, yaml.safe_dump(content, sort_keys=False, default_flow_style=None, allow_unicode=True))
+
+
+def _entry(shape: Shape) -> dict[str, Any]:
+    """A shape as a file gives it: by its centre and radius if `circle` could have made it."""
+    points = shapely.get_coordinates(shape.outline)[:-1]
+    if len(points) >= circle_sides(0):
+        x, y = points.mean(axis=0).round(6).tolist()
+        radius = round(math.dist(points[0], (x, y)), 6)
+        if circle(x, y, radius).normalize().equals_exact(shape.outline.normalize(), 1e-8):
+            return {"material": shape.material, "center": [x, y], "radius": radius}
+    return {"material": shape.material, "points": points.tolist()}

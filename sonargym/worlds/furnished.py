@@ -4,7 +4,6 @@ They have table legs, furniture at any angle, ragged walls, side rooms and dead 
 any width, so a lap is ambiguous: they are for following a wall for a time.
 """
 
-import math
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -15,6 +14,7 @@ from shapely import Polygon, affinity
 
 from sonargym.worlds.circuit import NOMAD_SCALE, Scale
 from sonargym.worlds.generator import floor_plan
+from sonargym.worlds.placing import placed, scaled
 from sonargym.worlds.starts import start_on_longest_round
 from sonargym.worlds.world import Shape, World
 
@@ -35,23 +35,21 @@ def furnished_world(seed: int, scale: Scale = NOMAD_SCALE) -> World:
         ragged = Polygon(corners + rng.normal(0, 0.025, corners.shape))
         outline = ragged if ragged.is_valid else outline
     pieces = _along_walls(rng, plan, (_table, _table, _loose, _loose, _cupboard, _cupboard, _bars), (4, 10))
-    boundary, *obstacles = (
-        Shape(shapely.transform(each, lambda xy: scale.body * xy), "plaster") for each in (outline, *pieces)
-    )
-    world = World(f"furnished-{seed}", boundary, tuple(obstacles))
+    obstacles = tuple(Shape(piece, "plaster") for piece in pieces)
+    world = scaled(World(f"furnished-{seed}", Shape(outline, "plaster"), obstacles), scale.body)
     return replace(world, start=start_on_longest_round(world, scale))
 
 
 def _along_walls(
     rng: Generator, plan: Polygon, drawings: tuple[Drawing, ...], counts: tuple[int, int]
 ) -> list[Polygon]:
-    ring, placed = shapely.orient_polygons(plan).exterior, []
+    ring = shapely.orient_polygons(plan).exterior
+    pieces = []
     for station in rng.uniform(0, ring.length - 0.01, rng.integers(*counts, endpoint=True)):
-        (x, y), ahead = shapely.get_coordinates(shapely.line_interpolate_point(ring, [station, station + 0.01]))
-        ux, uy = (ahead - (x, y)) / math.dist(ahead, (x, y))
+        place, ahead = shapely.get_coordinates(ring.interpolate([station, station + 0.01]))
         parts = drawings[rng.integers(len(drawings))](rng)
-        placed += [affinity.affine_transform(part, [ux, -uy, uy, ux, x, y]) for part in parts]
-    return placed
+        pieces += [placed(part, place, ahead - place) for part in parts]
+    return pieces
 
 
 def _corridor(rng: Generator) -> list[Polygon]:

@@ -16,6 +16,7 @@ from shapely import Polygon, affinity
 
 from sonargym.worlds.circuit import NOMAD_SCALE, Scale, rings
 from sonargym.worlds.materials import CRITICAL_ANGLE_DEG
+from sonargym.worlds.placing import placed, scaled
 from sonargym.worlds.world import Shape, World, circle
 
 MAX_GAP = 0.8  # m
@@ -52,7 +53,8 @@ def generate_world(seed: int, scale: Scale = NOMAD_SCALE, roomy: bool = False) -
         changed = _with_feature(world, feature, material, wall, rng.uniform(0.15, 0.85))
         if changed and _is_unambiguous(changed.free_space) and (not roomy or _has_room(changed)):
             world = changed
-    return _finished(world, scale)
+    world = scaled(world, scale.body)
+    return replace(world, start=world.start_beside_wall(0.265 * scale.body, 0.775 * scale.reach))
 
 
 def floor_plan(rng: Generator, size: float) -> Polygon:
@@ -141,9 +143,9 @@ def _box(width: float, bottom: float, top: float) -> Polygon:
 
 def _with_feature(world: World, feature: Feature, material: str, wall: np.ndarray, share: float) -> World | None:
     """The world with the feature a `share` of the way along a wall, or None if it doesn't fit there."""
-    ux, uy = (wall[1] - wall[0]) / math.dist(*wall)
-    x, y = wall[0] + share * (wall[1] - wall[0])
-    dug, added = (part and affinity.affine_transform(part, [ux, -uy, uy, ux, x, y]) for part in feature)
+    direction = wall[1] - wall[0]
+    place = wall[0] + share * direction
+    dug, added = (part and placed(part, place, direction) for part in feature)
     parts = shapely.union_all([dug, added])
     width = shapely.union_all(feature).bounds[2] - shapely.union_all(feature).bounds[0]
     if min(share, 1 - share) * math.dist(*wall) < width / 2 + 0.1:
@@ -151,7 +153,7 @@ def _with_feature(world: World, feature: Feature, material: str, wall: np.ndarra
     if any(parts.distance(obstacle.outline) < 0.3 for obstacle in world.obstacles):
         return None
     outline = world.boundary.outline
-    if outline.exterior.distance(shapely.Point(x, y)) > 1e-6:  # that stretch of wall was dug out
+    if outline.exterior.distance(shapely.Point(place)) > 1e-6:  # that stretch of wall was dug out
         return None
     if dug:
         if dug.buffer(0.15).difference(outline).geom_type != "Polygon" or dug.intersection(outline).area > 0.04:
@@ -188,13 +190,3 @@ def _has_room(world: World) -> bool:
         and shapely.dwithin(outline, outlines, ROOM).sum() == 1
         for outline in outlines
     )
-
-
-def _finished(world: World, scale: Scale) -> World:
-    """The world at the robot's scale, with a start beside its longest outer wall."""
-
-    def scaled(shape: Shape) -> Shape:
-        return Shape(affinity.scale(shape.outline, scale.body, scale.body, origin=(0, 0)), shape.material)
-
-    world = replace(world, boundary=scaled(world.boundary), obstacles=tuple(map(scaled, world.obstacles)))
-    return replace(world, start=world.start_beside_wall(0.265 * scale.body, 0.775 * scale.reach))

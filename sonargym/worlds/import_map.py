@@ -17,9 +17,10 @@ from sonargym.plane import Pose
 from sonargym.storage import atomic, claim_file
 from sonargym.worlds.circuit import NOMAD_SCALE, Scale
 from sonargym.worlds.files import write_world
+from sonargym.worlds.images import IMAGE_SUFFIXES
 from sonargym.worlds.maps import map_world
 from sonargym.worlds.materials import CRITICAL_ANGLE_DEG
-from sonargym.worlds.occupancy import IMAGE_SUFFIXES, Occupancy, is_ros_map, read_floor_plan, read_ros_map
+from sonargym.worlds.occupancy import Occupancy, is_ros_map, read_floor_plan, read_ros_map
 from sonargym.worlds.world import World
 from sonargym.yaml_file import YamlFile
 

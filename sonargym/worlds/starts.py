@@ -1,7 +1,6 @@
 """Where a wall follower starts."""
 
 import math
-from collections.abc import Callable
 
 import shapely
 
@@ -32,9 +31,7 @@ def follower_start(world: World, radius: float, offset: float) -> Pose:
     return moved if 1.65 * offset < distance <= BESIDE and world.clearance(moved.x, moved.y) > radius else start
 
 
-def start_on_longest_round(
-    world: World, scale: Scale, is_allowed: Callable[[float, float], bool] = lambda x, y: True
-) -> Pose:
+def start_on_longest_round(world: World, scale: Scale) -> Pose:
     """Beside the longest outer wall of the largest area that a robot can get round in, with a clear way ahead."""
     radius, offset = 0.265 * scale.body, 0.775 * scale.reach
     for shrink in (ROOMY_SHRINK * scale.body, SHRINK * scale.body):
@@ -47,7 +44,7 @@ def start_on_longest_round(
     shapely.prepare([largest, rim := largest.exterior])
 
     def is_on_the_round(pose: Pose) -> bool:
-        if not shapely.contains_xy(largest, pose.x, pose.y) or not is_allowed(pose.x, pose.y):
+        if not shapely.contains_xy(largest, pose.x, pose.y):
             return False
         dx, dy = RUN_UP * scale.reach * math.cos(pose.heading), RUN_UP * scale.reach * math.sin(pose.heading)
         is_outer = shapely.dwithin(rim, shapely.Point(pose.x, pose.y), abs(offset - shrink) + radius / 2)

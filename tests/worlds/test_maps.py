@@ -13,7 +13,8 @@ from PIL import Image, ImageDraw
 from sonargym import InputError, load_world
 from sonargym.cli.main import main
 from sonargym.worlds.import_map import import_map
-from sonargym.worlds.tracing import polygons, straighten, trace_rings
+from sonargym.worlds.straightening import straighten
+from sonargym.worlds.tracing import polygons, trace_rings
 
 REAL_MAPS = sorted((Path(__file__).parents[3] / "shared/data/maps").glob("*/*.yaml"))
 KEYS = {"resolution": 0.05, "origin": [0, 0, 0], "negate": 0, "occupied_thresh": 0.65, "free_thresh": 0.196}
@@ -59,7 +60,6 @@ def test_every_kind_of_image_gives_the_same_room(tmp_path, mode):
         (255 - room_pixels(), {"negate": True}),
         (room_pixels(), {"mode": "Scale", "saved_by": "another tool"}),
         (room_pixels(), {"image": "/home/robot/maps/map.png"}),
-        (room_pixels(), {"free_thresh": 0.25}),  # the grey outside is free, and larger than the room
         (np.choose(room_pixels() // 127, [100, 255, 0]).astype(np.uint8), {"mode": "raw"}),
     ],
 )
@@ -71,8 +71,130 @@ def test_unknown_and_translucent_pixels_are_solid(tmp_path):
     pixels = np.dstack([room_pixels()] * 3 + [np.full((140, 200), 255, np.uint8)])
     pixels[90:100, 40:50, :3], pixels[90:100, 70:80, 3] = 205, 254
     assert load_world(write_map(tmp_path, pixels)).free_space.area == pytest.approx(ROOM.area - 0.5)
-    lenient = load_world(write_map(tmp_path, pixels, free_thresh=0.25))
-    assert lenient.free_space.area == pytest.approx(ROOM.area - 0.25)
+
+
+def open_door_pixels(grey=205):
+    """The room, with a door that opens on the unexplored."""
+    pixels = room_pixels()
+    pixels[120, 40:70] = 205
+    return np.where(pixels == 205, grey, pixels).astype(np.uint8)
+
+
+@pytest.mark.parametrize("grey", [198, 204, 205, 206, 213])
+@pytest.mark.parametrize("mode", ["trinary", "scale"])
+@pytest.mark.parametrize("negate", [0, 1])
+def test_unexplored_grey_is_solid_whatever_the_threshold(tmp_path, grey, mode, negate):
+    pixels = 255 - open_door_pixels(grey) if negate else open_door_pixels(grey)
+    image = Image.fromarray(pixels).convert("RGB" if grey % 2 else "L")
+    for threshold in (0.196, 0.25, 0.6):
+        path = write_map(tmp_path, image, mode=mode, negate=negate, free_thresh=threshold)
+        assert is_the_room(load_world(path))
+
+
+@pytest.mark.parametrize("quality", [50, 75, 95])
+def test_unexplored_grey_is_solid_in_a_jpeg(tmp_path, quality):
+    path = write_map(tmp_path, open_door_pixels(), "map.jpg", free_thresh=0.25)
+    Image.fromarray(open_door_pixels()).convert("RGB").save(tmp_path / "map.jpg", quality=quality)
+    for world in (load_world(path), import_map(tmp_path / "map.jpg", resolution=0.05)):
+        assert world.free_space.symmetric_difference(ROOM).area < 0.5
+
+
+@pytest.mark.parametrize("floor", ["lightgrey", "lightblue", "lightpink"])
+def test_a_painted_floor_is_not_unexplored(tmp_path, floor):
+    plan = Image.new("RGB", (100, 80), floor)
+    plan.save(tmp_path / "plan.png")
+    assert is_the_room(import_map(tmp_path / "plan.png", resolution=0.05), shapely.box(0, 0, 5, 4))
+
+
+@pytest.mark.parametrize("yaw", ["nan", "-nan", ".nan", ".NaN", "-nan(ind)"])
+def test_a_yaw_that_is_not_a_number_is_zero(tmp_path, yaw):
+    path = write_map(tmp_path, room_pixels(), origin="ORIGIN")
+    path.write_text(path.read_text().replace("ORIGIN", f"[0.0, 0.0, {yaw}]"))
+    assert is_the_room(load_world(path))
+
+
+ROCK = (90, 120, 229, 200)
+
+
+@pytest.mark.parametrize(
+    ("boxes", "is_indoors"),
+    [
+        ([ROCK], False),
+        ([(80, 80, 229, 229)], False),
+        ([ROCK, (30, 30, 100, 90), (200, 230, 290, 290)], False),
+        ([(20, 60, 299, 259)], True),
+        ([ROCK, (150, 120, 152, 165)], True),  # a partition
+        ([ROCK, (140, 150, 160, 160)], True),  # a table
+        ([ROCK, (228, 120, 280, 200)], True),  # a second room
+    ],
+)
+def test_an_arena_is_the_open_space_and_a_building_is_its_inside(tmp_path, boxes, is_indoors):
+    plan = Image.new("L", (320, 320), "white")
+    for box in boxes:
+        ImageDraw.Draw(plan).rectangle(box, outline="black", width=2)
+    path = write_map(tmp_path, plan)
+    for world in (load_world(path), import_map(tmp_path / "map.png", resolution=0.05)):
+        assert (world.clearance(5, 8) > 0) == is_indoors
+        assert (world.clearance(0.5, 0.5) > 0) != is_indoors
+
+
+def world_with(folder, is_solid, resolution=0.05):
+    """A room with an obstacle, given by which pixel centres, as x + iy from its middle, it has."""
+    y, x = np.indices((240, 240)) - 119.5
+    pixels = np.where(is_solid(x + 1j * y), 0, 254).astype(np.uint8)[::-1]
+    origin = [-120 * resolution, -120 * resolution, 0]
+    return load_world(write_map(folder, pixels, resolution=resolution, origin=origin))
+
+
+@pytest.mark.parametrize("resolution", [0.02, 0.05, 0.1])
+@pytest.mark.parametrize("radius", [2, 3, 4, 5.5, 9, 20, 45])
+def test_a_round_pillar_stays_round(tmp_path, radius, resolution):
+    for centre in (0, 0.5 + 0.5j, 0.3 - 0.15j):
+        world = world_with(tmp_path, lambda point, at=centre: abs(point - at) <= radius, resolution)
+        (pillar,) = world.obstacles
+        spokes = abs(shapely.get_coordinates(pillar.outline) @ (1, 1j) / resolution - centre)
+        assert len(spokes) > 8 and abs(spokes - radius).max() < 0.5
+
+
+@pytest.mark.parametrize(("side", "degrees"), [(4, 0), (5, 0), (6, 0), (6, 30), (8, 45), (9, 12), (20, 63), (60, 20)])
+def test_a_square_pillar_stays_square(tmp_path, side, degrees):
+    def is_solid(point):
+        turned = (point - 0.2 - 0.1j) * cmath.rect(1, -math.radians(degrees))
+        return np.maximum(abs(turned.real), abs(turned.imag)) < side / 2
+
+    (pillar,) = world_with(tmp_path, is_solid).obstacles
+    walls = np.diff(shapely.get_coordinates(pillar.outline) @ (1, 1j)) / 0.05
+    assert abs(walls) == pytest.approx([side] * 4, abs=0.8)
+    assert abs(np.angle(walls / np.roll(walls, 1), deg=True)) == pytest.approx([90] * 4, abs=1)
+
+
+@pytest.mark.parametrize("radius", [5, 8, 14])
+@pytest.mark.parametrize("inset", [0, 0.6])
+def test_a_round_pillar_in_a_wall_has_no_corners(tmp_path, radius, inset):
+    centre = 0.3 + 1j * inset * radius
+    world = world_with(tmp_path, lambda point: (abs(point - centre) <= radius) | (point.imag < 0))
+    corners = world.edges[:, 0] @ (1, 1j) / 0.05
+    walls = np.diff(world.edges, axis=1)[:, 0] @ (1, 1j)
+    on_pillar = (abs(corners) < 50) & (corners.imag > 3)
+    assert abs(abs(corners[on_pillar] - centre) - radius).max() < 0.5
+    assert abs(np.angle(walls / np.roll(walls, 1), deg=True)[on_pillar]).max() < 20
+
+
+def test_short_walls_keep_their_right_angles(tmp_path):
+    pixels = room_pixels()
+    pixels[117:120, 40:44] = pixels[116:120, 60:63] = 0
+    piers = shapely.box(2, 1, 2.2, 1.15).union(shapely.box(3, 1, 3.15, 1.2))
+    world = load_world(write_map(tmp_path, pixels))
+    assert world.free_space.symmetric_difference(ROOM.difference(piers)).area < 1e-6
+
+
+def test_round_outlines_are_written_as_centre_and_radius(tmp_path):
+    world = world_with(tmp_path, lambda point: (abs(point - 20) < 6) | (abs(point) > 100))
+    import_map(tmp_path / "map.yaml", tmp_path / "out.yaml")
+    written = yaml.safe_load((tmp_path / "out.yaml").read_text())
+    assert written["boundary"]["radius"] == pytest.approx(5, abs=0.01)
+    assert written["obstacles"][0]["center"] == pytest.approx([1, 0], abs=0.01)
+    assert load_world(tmp_path / "out.yaml").free_space.equals(world.free_space)
 
 
 def test_the_origin_and_its_yaw_place_the_lower_left_corner(tmp_path):
@@ -106,7 +228,7 @@ def test_thin_walls_and_table_legs_are_kept(tmp_path):
 @given(st.integers(0, 10**6), st.floats(0.05, 0.6))
 def test_straightened_outlines_never_cross_however_ragged(seed, solid):
     rings = trace_rings(np.random.default_rng(seed).random((30, 30)) > solid)
-    outlines = shapely.get_exterior_ring(polygons(straighten(rings, 1.5)))
+    outlines = shapely.get_exterior_ring(polygons(straighten(rings, 1.0)))
     assert shapely.multilinestrings(outlines).is_simple
     assert shapely.hausdorff_distance(outlines, shapely.get_exterior_ring(polygons(rings))).max() < 3.5
 
@@ -131,7 +253,8 @@ def test_a_floor_plan_on_a_clear_background_and_a_start_that_picks_the_region(tm
     [
         ({"image": "lost.pgm"}, "line 2: image: there is no file .*lost.pgm"),
         ({"image": "map.yaml"}, "not a whole image"),
-        ({"origin": [0, 0, math.nan]}, r"origin\[2\]"),
+        ({"origin": [0, 0, math.inf]}, r"origin\[2\]"),
+        ({"origin": [math.nan, 0, 0]}, r"origin\[0\]"),
         ({"resolution": 50}, "resolution"),
         ({"resolution": 0.005}, "too small to drive in"),
         ({"mod": "raw"}, "mod: unknown key"),
@@ -172,7 +295,7 @@ def overlap_with_image(world, path):
     keys = yaml.safe_load(path.read_text())
     with Image.open(path.parent / keys["image"]) as image:
         pixels = np.array(image.convert("RGBA"))[::-1]
-    free = (1 - pixels[..., :3].mean(axis=2) / 255 < keys["free_thresh"]) & (pixels[..., 3] == 255)
+    free = (1 - pixels[..., :3].mean(axis=2) / 255 < 0.196) & (pixels[..., 3] == 255)
     origin, step = complex(*keys["origin"][:2]), cmath.rect(keys["resolution"], keys["origin"][2])
     start, filled = (complex(*world.start[:2]) - origin) / step, Image.fromarray(free.astype(np.uint8)).copy()
     ImageDraw.floodfill(filled, (int(start.real), int(start.imag)), 2)
