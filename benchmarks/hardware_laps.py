@@ -32,7 +32,8 @@ def drive(
     agent: str, robot: str, world: str, backend: str, seed: int, folder: Path, /, **options: object
 ) -> np.ndarray:
     """The true track of one run."""
-    command = ["serve", "--backend", backend, "--robot", robot, "--world", world, "--seed", seed, "--out", folder]
+    served = folder / "served"
+    command = ["serve", "--backend", backend, "--robot", robot, "--world", world, "--seed", seed, "--out", served]
     with subprocess.Popen([sys.executable, "-m", "sonargym", *map(str, command)], stdout=subprocess.PIPE) as server:
         try:
             address = re.findall("'(.*)'", server.stdout.readline().decode())[0]
@@ -42,7 +43,7 @@ def drive(
         finally:
             server.terminate()
             collisions = int(re.findall(r"(\d+) collisions", server.stdout.read().decode())[0])
-    track = np.loadtxt(folder / "track.csv", delimiter=",", skiprows=1, ndmin=2)
+    track = np.loadtxt(served / "track.csv", delimiter=",", skiprows=1, ndmin=2)
     return track[: 0 if collisions else None]
 
 

@@ -4,6 +4,7 @@ python examples/train_sb3.py ppo --out runs/ppo
 sonargym evaluate sb3:ppo:runs/ppo/model.zip wall
 """
 
+import io
 import json
 import math
 import sys
@@ -27,8 +28,8 @@ from sonargym.controllers.foreign import ForeignAgent
 from sonargym.controllers.observation import GOAL_BEARING, GOAL_DISTANCE, MOTION_FIELDS, SPEED, TURN
 from sonargym.envs.vector import make_goal_envs, make_wall_envs
 from sonargym.errors import require_within
-from sonargym.evaluation.output import claim_folder, new_folder
-from sonargym.storage import atomic, write_text
+from sonargym.output.files import write_text
+from sonargym.output.folder import OutputFolder, claim_folder, new_folder
 
 TASKS = {"wall": (make_wall_envs, "generated"), "goal": (make_goal_envs, "cluttered")}
 STEPS = {"wall": {"ppo": 6_000_000, "sac": 1_500_000}, "goal": {"ppo": 2_400_000, "sac": 600_000}}
@@ -116,19 +117,22 @@ def build_model(settings: Settings) -> BaseAlgorithm:
 class KeepBest(BaseCallback):
     """At each checkpoint, run the policy in the validation worlds, and save it if none has completed more."""
 
-    def __init__(self, settings: Settings, steps: int, folder: Path) -> None:
+    def __init__(self, settings: Settings, steps: int, folder: OutputFolder) -> None:
         super().__init__()
         self.settings, self.steps, self.folder = settings, steps, folder
         self.history: list[dict[str, int]] = []
+        self.best_model = io.BytesIO()
 
     def _on_step(self) -> bool:
         done = len(self.history) + 1
         if done < self.settings.checkpoints and self.num_timesteps * self.settings.checkpoints >= done * self.steps:
             self._validate()
+            self._save(is_finished=False)
         return True
 
     def _on_training_end(self) -> None:
         self._validate()
+        self._save(is_finished=True)
 
     def _validate(self) -> None:
         settings, family = self.settings, TASKS[self.settings.task][1]
@@ -137,12 +141,26 @@ class KeepBest(BaseCallback):
         counts = {key: sum(row[key] for row in rows.results) for key in ("runs", "completed", "collisions")}
         self.history.append({"steps": self.num_timesteps, "cpu_seconds": round(time.process_time()), **counts})
         print(", ".join(f"{key} {value:,}" for key, value in self.history[-1].items()), flush=True)
-        best = max(reversed(self.history), key=lambda checkpoint: checkpoint["completed"])
-        if best is self.history[-1]:
-            with atomic(self.folder / "model.zip") as draft:
-                self.model.save(draft, exclude=["replay_buffer_class"])  # or SAC warns of its own choice on loading
-        record = {"format": 1, "settings": asdict(settings), "kept": best, "checkpoints": self.history}
-        write_text(self.folder / "training.json", json.dumps(record, indent=1, default=str) + "\n")
+        if self._best() is self.history[-1]:
+            self.best_model = io.BytesIO()
+            # Without the exclusion, SAC warns of its own choice on loading.
+            self.model.save(self.best_model, exclude=["replay_buffer_class"])
+
+    def _best(self) -> dict[str, int]:
+        return max(reversed(self.history), key=lambda checkpoint: checkpoint["completed"])
+
+    def _save(self, is_finished: bool) -> None:
+        """Until the training is finished, its model replaces no earlier one."""
+        record = {
+            "format": 1,
+            "settings": asdict(self.settings),
+            "unfinished": not is_finished,
+            "kept": self._best(),
+            "checkpoints": self.history,
+        }
+        with (self.folder if is_finished else self.folder.unfinished()).replacing() as staged:
+            (staged / "model.zip").write_bytes(self.best_model.getvalue())
+            write_text(staged / "training.json", json.dumps(record, indent=1, default=str) + "\n")
 
 
 def train(settings: Settings) -> Path:
@@ -153,17 +171,17 @@ def train(settings: Settings) -> Path:
     for name in ("worlds", "validation_worlds", "checkpoints"):
         require_within(f"--{name.replace('_', '-')}", getattr(settings, name), 1, FIRST_VALIDATION_WORLD)
     out = settings.out or new_folder(f"{settings.algorithm}-{settings.task}")
-    folder = claim_folder(out, ("model.zip", "training.json"), settings.overwrite)
     torch.set_num_threads(1)  # more only slow so small a network down
     torch.distributions.Distribution.set_default_validate_args(False)
-    build_model(settings).learn(steps, KeepBest(settings, steps, folder))
-    return folder / "model.zip"
+    with claim_folder(out, ("model.zip", "training.json"), settings.overwrite) as folder:
+        build_model(settings).learn(steps, KeepBest(settings, steps, folder))
+    return folder.path / "model.zip"
 
 
 if __name__ == "__main__":
     chosen = tyro.cli(Settings)
     try:
         print(f"Agent: sb3:{chosen.algorithm}:{train(chosen)}")
-    except sonargym.InputError as error:
+    except sonargym.SonargymError as error:
         print(f"error: {error}", file=sys.stderr)
-        sys.exit(2)
+        sys.exit(2 if isinstance(error, sonargym.InputError) else 1)

@@ -1,4 +1,4 @@
-"""Reading the files that users write, and writing ours."""
+"""Reading the files that users write."""
 
 import json
 import os
@@ -121,33 +121,3 @@ def describe(place: Sequence[str | int], cause: str) -> str:
     """For instance `obstacles[2].radius: missing`."""
     keys = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in place).lstrip(".")
     return f"{keys}: {cause}" if keys else cause
-
-
-@contextmanager
-def claim_file(path: Path, overwrite: bool) -> Iterator[None]:
-    """Make sure that a file which the user names may be written in the block; if that fails, it is bad input."""
-    try:
-        if path.is_dir():
-            raise InputError(f"{path} is a folder; give the name of a file")
-        if path.exists() and not overwrite:
-            raise InputError(f"{path} is already there; choose another name, or pass --overwrite")
-        yield
-    except OSError as error:
-        raise InputError(f"can't write {path}: {error.strerror}") from None
-
-
-@contextmanager
-def atomic(path: Path) -> Iterator[Path]:
-    """A draft file that becomes `path` when the block ends, and vanishes if the block fails."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{os.getpid()}.{path.name}")
-    try:
-        yield draft
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-def write_text(path: Path, text: str) -> None:
-    with atomic(path) as draft:
-        draft.write_text(text, encoding="utf-8", errors="backslashreplace", newline="\n")

@@ -26,7 +26,7 @@ class OutputOptions:
     @contextmanager
     def folder(self, label: str) -> Iterator[Path]:
         """The folder to write to. A new one is taken away again if it stays empty."""
-        from sonargym.evaluation.output import new_folder
+        from sonargym.output.folder import new_folder
 
         folder = self.out or new_folder(label)
         try:

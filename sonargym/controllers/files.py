@@ -16,8 +16,9 @@ from sonargym.controllers.perception.senses import PerceptionSettings
 from sonargym.controllers.setup import WallSetup
 from sonargym.controllers.wall_follower import INPUTS, OUTPUTS, WallController
 from sonargym.errors import InputError, choose
+from sonargym.output.files import write_text
 from sonargym.robots.description import Robot
-from sonargym.storage import Schema, blaming, locate, read_json, shipped, write_text
+from sonargym.storage import Schema, blaming, locate, read_json, shipped
 
 FORMAT = 1
 FILE_NAME = "controller.json"  # in a run's folder

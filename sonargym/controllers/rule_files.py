@@ -17,7 +17,8 @@ from sonargym.controllers.files import (
 from sonargym.controllers.fuzzy import RuleBase
 from sonargym.controllers.goal_seeker import GoalController
 from sonargym.errors import InputError
-from sonargym.storage import blaming, read_json, write_text
+from sonargym.output.files import write_text
+from sonargym.storage import blaming, read_json
 
 
 class CustomFile(RuleBaseFile):

@@ -11,7 +11,7 @@ from sonargym.controllers.perception.senses import PerceptionSettings, build_sen
 from sonargym.controllers.setup import WallSetup
 from sonargym.driving.playback import observations
 from sonargym.driving.recording import Recording
-from sonargym.storage import atomic
+from sonargym.output.files import atomic
 
 PICTURE_NAME = "map.png"
 SHORTEST_LINE = 1.0  # robot radii

@@ -2,6 +2,7 @@
 
 import math
 import os
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -15,8 +16,7 @@ from sonargym.driving.playback import observations
 from sonargym.driving.recording import Recording, load_recording
 from sonargym.envs.base import checked_action
 from sonargym.errors import SonargymError
-from sonargym.evaluation.output import claim_folder
-from sonargym.storage import atomic
+from sonargym.output.folder import optional_folder
 
 ACTIONS_NAME = "actions.csv"
 
@@ -40,17 +40,21 @@ def replay(
     """
     recording = recording if isinstance(recording, Recording) else load_recording(recording)
     recorded = np.array([step.action or (math.nan, math.nan) for step in recording.steps[1:]]).reshape(-1, 2)
-    folder = (
-        None if out is None else claim_folder(out, [PICTURE_NAME] + [ACTIONS_NAME] * (agent is not None), overwrite)
-    )
-    actions = None if agent is None else _actions(recording, agent)
-    if folder:
-        draw_recording(recording, folder / PICTURE_NAME)
-    if folder and actions is not None:
-        table = np.column_stack([[step.time for step in recording.steps[:-1]], actions, recorded])
-        with atomic(folder / ACTIONS_NAME) as draft:
-            np.savetxt(draft, table, "%.6f", ",", header="t,forward,turn,recorded_forward,recorded_turn", comments="")
-    return Replay(recording, recorded, actions)
+    with optional_folder(out, [PICTURE_NAME, ACTIONS_NAME], overwrite) as folder:
+        result = Replay(recording, recorded, None if agent is None else _actions(recording, agent))
+        if folder:
+            with folder.replacing() as staged:
+                _write_results(result, staged)
+    return result
+
+
+def _write_results(result: Replay, folder: Path) -> None:
+    draw_recording(result.recording, folder / PICTURE_NAME)
+    if result.actions is not None:
+        times = [step.time for step in result.recording.steps[:-1]]
+        table = np.column_stack([times, result.actions, result.recorded])
+        header = "t,forward,turn,recorded_forward,recorded_turn"
+        np.savetxt(folder / ACTIONS_NAME, table, "%.6f", ",", header=header, comments="")
 
 
 def _actions(recording: Recording, agent: AgentLike) -> Floats:

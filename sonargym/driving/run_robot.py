@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from datetime import datetime
@@ -16,20 +17,21 @@ from sonargym.driving.drawing import PICTURE_NAME, draw_recording
 from sonargym.driving.leash import Leash
 from sonargym.driving.mission import plan_mission
 from sonargym.driving.recording import FILE_NAME, Ending, Opening, Recording, Step, recorder
+from sonargym.driving.replay import ACTIONS_NAME
 from sonargym.driving.signals import interruptible
 from sonargym.envs.base import RobotEnv
 from sonargym.errors import InputError, require_within
-from sonargym.evaluation.output import claim_folder, new_folder
+from sonargym.output.files import write_text
+from sonargym.output.folder import REPORT_FILES, OutputFolder, claim_folder, new_folder
 from sonargym.robots.description import RobotLike
 from sonargym.robots.hardware.address import Address, is_address
 from sonargym.robots.hardware.backend import HardwareBackend
 from sonargym.robots.hardware.guard import LATE, patience
 from sonargym.robots.hardware.link import RobotFault
-from sonargym.storage import write_text
 from sonargym.version import __version__
 from sonargym.worlds.catalog import WorldLike
 
-RESULTS = (FILE_NAME, "report.json", PICTURE_NAME)
+RESULTS = (FILE_NAME, PICTURE_NAME, ACTIONS_NAME, *REPORT_FILES)
 
 
 def run_robot(
@@ -53,7 +55,9 @@ def run_robot(
 
     The goal is a point (ahead, left) in metres, or else the goals of a `world` whose start the robot
     stands on. A `dry_run` sends no command. A fault or a bump raises `RobotFault`, and a signal
-    `KeyboardInterrupt`, once the robot is stopped and the results are written.
+    `KeyboardInterrupt`, once the robot is stopped and the results are written. Earlier results
+    in `out` are replaced only then, and only if an action was carried out; until then the recording
+    grows in the subfolder `unfinished`.
     """
     if not is_address(backend):
         raise InputError(f"{backend!r} is not ros2 or nomad://…; for a simulated robot, use `sonargym serve`")
@@ -65,27 +69,25 @@ def run_robot(
     mission = plan_mission(resolved, task, robot, side, wall_distance, top_speed, goal, world)
     ready, hardware = load_agent(resolved, mission.setup), HardwareBackend(address, mission.robot)
     env = mission.env(hardware, getattr(ready, "observation", None))
-    folder = claim_folder(out or new_folder("robot"), RESULTS, overwrite)
     origin = {"agent": agent_name(agent), "backend": backend, "dry_run": address.dry_run, "version": __version__}
     date = datetime.now().astimezone().isoformat(timespec="seconds")
     recording = Recording(Opening(mission=mission, origin=origin | {"date": date}))
-    try:
-        with interruptible(), closing(env):
-            observation, _ = env.reset()  # before the folder is touched, in case there is no robot
-            with recorder(recording, folder / FILE_NAME) as record:
-                for action in _drive(env, ready, observation, seconds, recording):
-                    record(Step(**env.reading._asdict(), action=action, note=hardware.note))
-                    status(recording.steps[-1])
-    except BaseException as error:
-        if recording.steps:
-            whereabouts = f"the recording is in {folder}"
-            if isinstance(error, RobotFault):
-                raise RobotFault(f"{error}; {whereabouts}") from error.__cause__
-            error.add_note(whereabouts)
-        raise
-    finally:
-        if recording.steps:
-            _write_results(recording, folder)
+    with claim_folder(out or new_folder("robot"), RESULTS, overwrite) as folder:
+        try:
+            with interruptible(), closing(env):
+                observation, _ = env.reset()  # before the folder is touched, in case there is no robot
+                with recorder(recording, folder.unfinished().path / FILE_NAME) as record:
+                    for action in _drive(env, ready, observation, seconds, recording):
+                        record(Step(**env.reading._asdict(), action=action, note=hardware.note))
+                        status(recording.steps[-1])
+        except BaseException as error:
+            if recording.steps:
+                whereabouts = f"the recording is in {_write_results(recording, folder)}"
+                if isinstance(error, RobotFault):
+                    raise RobotFault(f"{error}; {whereabouts}") from error.__cause__
+                error.add_note(whereabouts)
+            raise
+        _write_results(recording, folder)
     return recording
 
 
@@ -111,9 +113,14 @@ def _drive(
     recording.ending = Ending(outcome="time")
 
 
-def _write_results(recording: Recording, folder: Path) -> None:
+def _write_results(recording: Recording, folder: OutputFolder) -> Path:
+    """Returns where they are. A run that never got under way replaces no earlier one."""
     mission = recording.opening.mission
     settings = mission.model_dump() | {"robot": mission.robot.name} | recording.opening.origin
     report = {"version": __version__, "settings": settings, "run": recording.summary}
-    write_text(folder / "report.json", json.dumps(report, indent=2, ensure_ascii=False) + "\n")
-    draw_recording(recording, folder / PICTURE_NAME)
+    destination = folder if len(recording.steps) > 1 else folder.unfinished()
+    with destination.replacing() as staged:
+        shutil.copyfile(folder.unfinished().path / FILE_NAME, staged / FILE_NAME)
+        write_text(staged / "report.json", json.dumps(report, indent=2, ensure_ascii=False) + "\n")
+        draw_recording(recording, staged / PICTURE_NAME)
+    return destination.path

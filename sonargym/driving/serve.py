@@ -12,12 +12,11 @@ from sonargym.controllers.setup import WallSetup
 from sonargym.driving.signals import interruptible
 from sonargym.errors import choose, require_within
 from sonargym.evaluation.metrics import TRACK_COLUMNS
-from sonargym.evaluation.output import claim_folder
+from sonargym.output.folder import optional_folder
 from sonargym.robots.backend import Start
 from sonargym.robots.description import RobotLike, load_robot
 from sonargym.robots.hardware.address import Address
 from sonargym.robots.hardware.stand_in import StandIn
-from sonargym.storage import atomic
 from sonargym.worlds.catalog import WorldLike, load_world
 from sonargym.worlds.starts import facing
 
@@ -65,13 +64,18 @@ def serve(
     """
     seconds = math.inf if seconds is None else seconds
     require_within("seconds", seconds, 0, math.inf)
-    folder = None if out is None else claim_folder(out, [TRACK_NAME], overwrite)
-    with interruptible(), closing(open_server(backend, world, robot, side, seed)) as server:
+    with (
+        optional_folder(out, [TRACK_NAME], overwrite) as folder,
+        interruptible(),
+        closing(open_server(backend, world, robot, side, seed)) as server,
+    ):
         with suppress(KeyboardInterrupt):
             ready(server.address)
             while server.stand_in.reading.time < seconds:
                 server.spin()
         if folder:
-            with atomic(folder / TRACK_NAME) as draft:
-                np.savetxt(draft, server.stand_in.track, "%.6f", ",", header=",".join(TRACK_COLUMNS), comments="")
+            with folder.replacing() as staged:
+                header = ",".join(TRACK_COLUMNS)
+                track = server.stand_in.track
+                np.savetxt(staged / TRACK_NAME, track, "%.6f", ",", header=header, comments="")
     return server.stand_in

@@ -8,8 +8,9 @@ import numpy as np
 
 from sonargym.compiled import Floats
 from sonargym.evaluation.intervals import Estimate, mean_estimate, rate_difference, rate_estimate
-from sonargym.evaluation.results import Evaluation, distinct
+from sonargym.evaluation.results import Evaluation
 from sonargym.evaluation.runs import Run
+from sonargym.output.names import distinct
 
 RATE = "completion_rate"
 

@@ -13,11 +13,13 @@ from sonargym.envs.base import listed
 from sonargym.errors import InputError, choose
 from sonargym.evaluation.following import FollowingTrial
 from sonargym.evaluation.goal_trial import GoalTrial
-from sonargym.evaluation.output import REPORT_FILES, claim_folder, write_results
-from sonargym.evaluation.results import Evaluation, distinct, run_all
+from sonargym.evaluation.output import write_results
+from sonargym.evaluation.results import Evaluation, run_all
 from sonargym.evaluation.runs import Trial
 from sonargym.evaluation.video import write_videos
 from sonargym.evaluation.wall_trial import WallTrial
+from sonargym.output.folder import REPORT_FILES, optional_folder
+from sonargym.output.names import distinct
 from sonargym.progress import Progress, silent
 from sonargym.robots.backend import SIMULATORS
 from sonargym.robots.description import RobotLike
@@ -82,12 +84,13 @@ def evaluate(
     loaded = load_worlds(trial, worlds)
     if video and out is None:
         raise InputError("videos need a folder to go to; give `out`")
-    folder = None if out is None else claim_folder(out, REPORT_FILES, overwrite)
-    evaluation = run_all(trial, ready, loaded, runs, seed, backend, progress)
-    if folder:
-        write_results(folder, evaluation, progress=progress)
-        if video:
-            write_videos(evaluation, folder / "videos", overwrite, progress)
+    with optional_folder(out, REPORT_FILES, overwrite) as folder:
+        evaluation = run_all(trial, ready, loaded, runs, seed, backend, progress)
+        if folder:
+            with folder.replacing() as staged:
+                write_results(staged, evaluation, progress=progress)
+                if video:
+                    write_videos(evaluation, staged / "videos", progress)
     return evaluation
 
 

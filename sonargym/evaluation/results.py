@@ -1,6 +1,6 @@
 """The runs of several agents in several worlds, and their summary."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import dataclass
 from statistics import fmean
@@ -85,15 +85,3 @@ def run_all(
                     finished.append(run_once(trial, env, agent, run_seed(seed, number)))
                     progress(step, (len(done) - 1) * runs + number + 1, total)
     return Evaluation(trial, backend, seed, agents, worlds, done)
-
-
-def distinct(names: Iterable[str]) -> list[str]:
-    """The names, numbered where they would otherwise be the same in some letter case."""
-    taken: dict[str, str] = {}
-    for name in (given.encode(errors="replace").decode() for given in names):  # a file's name may not be Unicode
-        candidate, number = name, 1
-        while candidate.casefold() in taken:
-            number += 1
-            candidate = f"{name}-{number}"
-        taken[candidate.casefold()] = candidate
-    return list(taken.values())

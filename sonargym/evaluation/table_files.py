@@ -8,9 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from sonargym.evaluation.tables import Table, printable
-from sonargym.storage import write_text
-
-TABLE_FILES = ("results.csv", "results.md", "results.tex")
+from sonargym.output.files import write_text
 
 _LATEX = str.maketrans(
     {

@@ -12,27 +12,27 @@ from sonargym.compiled import Floats
 from sonargym.controllers.agents import Agent
 from sonargym.envs.base import RobotEnv, checked_action
 from sonargym.errors import InputError, choose, require_within
-from sonargym.evaluation.output import file_names
 from sonargym.evaluation.results import Evaluation
 from sonargym.evaluation.runs import run_once, run_seed
 from sonargym.evaluation.thoughts import Thoughts, thoughts_of
 from sonargym.evaluation.video_frames import Moment, Painter
+from sonargym.output.files import claim_files
+from sonargym.output.names import file_names
 from sonargym.progress import Progress, silent
-from sonargym.storage import atomic, claim_file
 
 MAX_FRAMES = 500  # a longer run skips control periods
 SPEED_UP = 4.0  # over real time, if no period is skipped
 LAST_FRAME_MS = 1500
 
 
-def write_videos(evaluation: Evaluation, folder: Path, overwrite: bool = False, progress: Progress = silent) -> None:
+def write_videos(evaluation: Evaluation, folder: Path, progress: Progress = silent) -> None:
     """`<folder>/<agent>/<world>.gif` for each pair: its first run that failed, or else its first."""
     agents, worlds = file_names(evaluation.agents), file_names(evaluation.worlds)
     progress("Drawing videos", 0, len(evaluation.runs))
     for done, ((agent, world), runs) in enumerate(evaluation.runs.items(), 1):
         run = next((number for number, run in enumerate(runs) if run.outcome != "completed"), 0)
         out = folder / agents[agent] / f"{worlds[world]}.gif"
-        write_video(evaluation, out, agent=agent, world=world, run=run, overwrite=overwrite)
+        write_video(evaluation, out, agent=agent, world=world, run=run)
         progress("Drawing videos", done, len(evaluation.runs))
 
 
@@ -54,7 +54,7 @@ def write_video(
     path = Path(out).expanduser()
     if path.suffix.lower() != ".gif":
         raise InputError(f"{path}: a video's name must end in .gif")
-    with claim_file(path, overwrite), atomic(path) as draft:
+    with claim_files([path], overwrite) as (draft,):
         _film(evaluation, agent, world, run, max_frames, draft)
 
 

@@ -10,12 +10,13 @@ import numpy as np
 from sonargym.controllers.fuzzy import RuleBase
 from sonargym.controllers.rule_files import save_rules
 from sonargym.errors import choose
-from sonargym.evaluation.output import REPORT_FILES, claim_folder, write_results
+from sonargym.evaluation.output import write_results
 from sonargym.evaluation.plots import curves_figure, surfaces_figure
 from sonargym.evaluation.report import Section, rules_section
 from sonargym.learning.behaviour import Behaviour
 from sonargym.learning.methods import METHODS, new_search
 from sonargym.learning.search import WcorSettings
+from sonargym.output.folder import REPORT_FILES, OutputFolder, optional_folder
 from sonargym.progress import Progress, silent
 from sonargym.version import __version__
 
@@ -43,29 +44,37 @@ def learn(
     Ctrl-C leaves the best rules so far in `controller.json`.
     """
     method, settings = choose("method", method, METHODS), WcorSettings(beta=beta, generations=generations)
-    folder = None if out is None else claim_folder(out, ("controller.json", *REPORT_FILES), overwrite)
-    started = time.perf_counter()
-    search = new_search(method, behaviour, settings, seed)
+    with optional_folder(out, ("controller.json", *REPORT_FILES), overwrite) as folder:
+        started = time.perf_counter()
+        search = new_search(method, behaviour, settings, seed)
 
-    def save() -> None:
-        if folder and search.history:
+        def learned() -> Learned:
+            rule_base = search.best()
+            summary = {
+                "rules": len(rule_base),
+                "evaluations": search.evaluations,
+                "seconds": time.perf_counter() - started,
+            }
+            return Learned(rule_base, search.history, summary)
+
+        def save(destination: OutputFolder, result: Learned) -> None:
             done = asdict(settings) | {"generations": len(search.history) - 1}
             origin = {"method": method, "settings": done, "seed": seed, "version": __version__}
-            save_rules(search.best(), folder / "controller.json", origin)
+            with destination.replacing() as staged:
+                save_rules(result.rule_base, staged / "controller.json", origin)
+                _write_report(staged, method, result, progress)
 
-    try:
-        for generation in search.evolve():
-            progress("Learning rules", generation, search.generations)
-    except KeyboardInterrupt:
-        save()
-        raise
-    save()
-    rule_base, seconds = search.best(), time.perf_counter() - started
-    summary = {"rules": len(rule_base), "evaluations": search.evaluations, "seconds": seconds}
-    learned = Learned(rule_base, search.history, summary)
-    if folder:
-        _write_report(folder, method, learned, progress)
-    return learned
+        try:
+            for generation in search.evolve():
+                progress("Learning rules", generation, search.generations)
+        except KeyboardInterrupt:
+            if folder and search.history:
+                save(folder.unfinished(), learned())
+            raise
+        result = learned()
+        if folder:
+            save(folder, result)
+    return result
 
 
 def _write_report(folder: Path, method: str, learned: Learned, progress: Progress) -> None:

@@ -4,7 +4,7 @@ import hashlib
 import os
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from statistics import fmean
@@ -17,17 +17,18 @@ from sonargym.envs.base import listed
 from sonargym.errors import choose, require_within
 from sonargym.evaluation.evaluate import load_worlds
 from sonargym.evaluation.goal_trial import GoalTrial
-from sonargym.evaluation.output import REPORT_FILES, claim_folder, write_results
+from sonargym.evaluation.output import write_results
 from sonargym.evaluation.report import goal_rules_section
 from sonargym.evaluation.results import MAX_RUNS, Evaluation, run_all
 from sonargym.learning.lifetime.checkpoint import Checkpoint
 from sonargym.learning.lifetime.formulas import readable
 from sonargym.learning.lifetime.learner import Finding, LifetimeSettings, find_baselines, find_function, hand_over
-from sonargym.learning.lifetime.library import add_to_library, read_library
+from sonargym.learning.lifetime.library import add_to_library, read_library, require_writable
 from sonargym.learning.lifetime.scores import scorer
 from sonargym.learning.lifetime.search import FunctionSearch
 from sonargym.learning.lifetime.sections import functions_section
 from sonargym.learning.lifetime.ssga import Ssga
+from sonargym.output.folder import REPORT_FILES, optional_folder
 from sonargym.progress import Progress, silent
 from sonargym.robots.backend import SIMULATORS
 from sonargym.robots.description import RobotLike
@@ -85,7 +86,7 @@ def train_goal(
     library = None if library is None else Path(library).expanduser()
     ancestors = read_library(library) if library else []
     if library:
-        claim_folder(library.parent, (), overwrite)
+        require_writable(library)
 
     ssgas = [Ssga(each, trial.setup, settings.ssga_population, settings.ssga_iterations) for each in worlds.values()]
     origin = {"method": "lifetime", "world": name, "settings": asdict(settings), "seed": seed, "version": __version__}
@@ -94,12 +95,13 @@ def train_goal(
         "robot": [trial.setup.robot.model_dump(), trial.top_speed],
         "library": list(map(str, ancestors)),
     }
-    folder = None if out is None else claim_folder(out, (), overwrite)
-    score = Checkpoint(scorer(*ssgas), identity, folder and folder / "checkpoint.json", overwrite)
-    if folder:
-        claim_folder(folder, ("controller.json", *REPORT_FILES), overwrite or score.is_writing)
-
-    with _resumable(score):
+    with ExitStack() as stack:
+        folder = stack.enter_context(optional_folder(out, ("controller.json", *REPORT_FILES), True))
+        path = folder.path / "checkpoint.json" if folder else None
+        score = Checkpoint(scorer(*ssgas), identity, path, overwrite)
+        if folder and not (overwrite or score.is_writing):
+            folder.require_no_results()
+        stack.enter_context(_resumable(score))
         started, search = time.perf_counter(), FunctionSearch(seed, settings.population, settings.iterations, ancestors)
         found = find_function(score, search, progress)
         findings = {"GP": found} | (find_baselines(score, search, progress) if baselines else {})
@@ -112,9 +114,10 @@ def train_goal(
         if folder:
             score.is_writing = True
             score.save()
-            save_controller(controller, folder / "controller.json")
             sections = [functions_section(findings), goal_rules_section("lifetime", controller)]
-            write_results(folder, training.evaluation, training.summary, sections, progress)
+            with folder.replacing() as staged:
+                save_controller(controller, staged / "controller.json")
+                write_results(staged, training.evaluation, training.summary, sections, progress)
         if library:
             add_to_library(library, name, found.finalists)
     return training

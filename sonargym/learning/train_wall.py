@@ -15,7 +15,7 @@ from sonargym.controllers.setup import WallSetup
 from sonargym.controllers.wall_follower import WallController
 from sonargym.errors import SonargymError, choose, require_within
 from sonargym.evaluation.evaluate import load_worlds
-from sonargym.evaluation.output import REPORT_FILES, claim_folder, write_results
+from sonargym.evaluation.output import write_results
 from sonargym.evaluation.plots import curves_figure
 from sonargym.evaluation.report import Section, wall_rules_section
 from sonargym.evaluation.results import MAX_RUNS, Evaluation, run_all
@@ -25,6 +25,7 @@ from sonargym.learning.practice import lapped_share
 from sonargym.learning.refine import Refinement, RefineSettings
 from sonargym.learning.search import WcorSettings
 from sonargym.learning.wall_behaviour import wall_behaviour
+from sonargym.output.folder import REPORT_FILES, OutputFolder, optional_folder
 from sonargym.progress import Progress, silent
 from sonargym.robots.backend import SIMULATORS
 from sonargym.robots.description import RobotLike
@@ -85,26 +86,39 @@ def train_wall(
     test_worlds = load_worlds(trial, worlds) if evaluate else {}
     if evaluate:  # a backend that can't run says so now, rather than after the learning
         trial.env(next(iter(test_worlds.values())), backend, "ranges").close()
-    folder = None if out is None else claim_folder(out, ("controller.json", *REPORT_FILES), overwrite)
-
-    try:
-        training = learner.learn(seed)
-    except KeyboardInterrupt as interrupt:
-        if folder and (unfinished := learner.best_so_far()):
-            save_controller(unfinished.controller, folder / "controller.json")
-            write_results(folder, None, unfinished.summary, [])
-            interrupt.add_note(f"the best controller so far, which may not lap, is {folder / 'controller.json'}")
-        raise
-    if folder:
-        save_controller(training.controller, folder / "controller.json")
-    if evaluate:
-        agents = {method: training.controller.agent()}
-        training.evaluation = run_all(trial, agents, test_worlds, runs, seed, backend, progress)
-    if folder:
-        write_results(folder, training.evaluation, training.summary, _sections(method, training), progress)
+    with optional_folder(out, ("controller.json", *REPORT_FILES), overwrite) as folder:
+        try:
+            training = learner.learn(seed)
+        except KeyboardInterrupt as interrupt:
+            if folder and (unfinished := learner.best_so_far()):
+                path = _save(unfinished, folder.unfinished())
+                interrupt.add_note(f"the best controller so far, which may not lap, is {path}")
+            raise
+        if folder:
+            _save(training, folder.unfinished())
+        if evaluate:
+            agents = {method: training.controller.agent()}
+            training.evaluation = run_all(trial, agents, test_worlds, runs, seed, backend, progress)
+        saved = None
+        if folder:
+            destination = folder if _passes(training) else folder.unfinished()
+            saved = _save(training, destination, _sections(method, training), progress)
     if not _passes(training):
-        raise SonargymError(_failure(training, folder))
+        raise SonargymError(_failure(training, saved))
     return training
+
+
+def _save(
+    training: WallTraining,
+    folder: OutputFolder,
+    sections: Sequence[Section] = (),
+    progress: Progress = silent,
+) -> Path:
+    """Write the controller and its report. Returns the controller's file."""
+    with folder.replacing() as staged:
+        save_controller(training.controller, staged / "controller.json")
+        write_results(staged, training.evaluation, training.summary, sections, progress)
+    return folder.path / "controller.json"
 
 
 @dataclass

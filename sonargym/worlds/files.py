@@ -8,8 +8,9 @@ import shapely
 import yaml
 from pydantic import Field, model_validator
 
+from sonargym.output.files import write_text
 from sonargym.plane import Pose
-from sonargym.storage import Schema, write_text
+from sonargym.storage import Schema
 from sonargym.worlds.materials import Material
 from sonargym.worlds.movers import Mover
 from sonargym.worlds.world import Shape, World, circle, circle_sides

@@ -3,7 +3,6 @@
 import math
 import os
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
 from pathlib import Path
 
 import numpy as np
@@ -13,8 +12,8 @@ from matplotlib.figure import Figure
 from matplotlib.transforms import Affine2D
 
 from sonargym.errors import InputError, choose
+from sonargym.output.files import claim_files
 from sonargym.plane import Pose
-from sonargym.storage import atomic, claim_file
 from sonargym.worlds.circuit import NOMAD_SCALE, Scale
 from sonargym.worlds.files import write_world
 from sonargym.worlds.images import IMAGE_SUFFIXES
@@ -70,14 +69,13 @@ def _read(source: Path, resolution: float | None) -> Occupancy:
 
 
 def _save(world: World, occupancy: Occupancy, source: Path, out: Path, overwrite: bool) -> None:
-    def claim(path: Path) -> AbstractContextManager[None]:
+    paths = [out, preview_path(out)]
+    for path in paths:
         if os.path.exists(path) and any(map(path.samefile, (source, occupancy.image))):  # noqa: PTH110
             raise InputError(f"{path} is the map itself; choose another --out")
-        return claim_file(path, overwrite)
-
-    with claim(out), claim(preview_path(out)), atomic(preview_path(out)) as draft:
-        _preview(world, occupancy).savefig(draft, dpi=130, pil_kwargs={"compress_level": 3})
-        write_world(world, out)
+    with claim_files(paths, overwrite) as (world_draft, preview_draft):
+        _preview(world, occupancy).savefig(preview_draft, dpi=130, pil_kwargs={"compress_level": 3})
+        write_world(world, world_draft)
 
 
 def _preview(world: World, occupancy: Occupancy) -> Figure:

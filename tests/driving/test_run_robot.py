@@ -29,6 +29,25 @@ def test_a_run_over_a_pseudo_terminal_and_its_replay(rehearse, capsys):
     assert np.array_equal(actions, recorded)
 
 
+def test_only_a_run_that_gets_under_way_replaces_an_older_one(rehearse):
+    rehearsal = rehearse("nomad")
+    options = {"seconds": 0.4, "out": "run", "overwrite": True}
+    older = run_robot("paper", rehearsal.address, **options)
+    with pytest.raises(sonargym.RobotFault, match=r"the recording is in run.unfinished"):
+        run_robot(lambda observation: 1 / 0, rehearsal.address, **options)
+    assert load_recording("run").steps == older.steps
+    assert len(load_recording("run/unfinished").steps) == 1
+    newer = run_robot("pid", rehearsal.address, **options)
+    assert load_recording("run").steps == newer.steps
+    assert {path.name for path in Path("run").iterdir()} == {
+        "recording.jsonl",
+        "report.json",
+        "map.png",
+        "sonargym-manifest.json",
+        "unfinished",
+    }
+
+
 def test_a_small_robot_is_served_at_the_start_that_its_goals_are_measured_from(rehearse):
     rehearsal = rehearse("ros2", sonargym.load_robot("seeker"), "F")
     assert rehearsal.stand_in._simulator.pose[:2] == pytest.approx(sonargym.load_world("F").start[:2])

@@ -23,8 +23,8 @@ from sonargym import InputError, evaluate, load_agent, load_world
 from sonargym.controllers.fuzzy import Rule, RuleBase, Variable
 from sonargym.controllers.rule_files import save_rules
 from sonargym.evaluation.intervals import mean_estimate, rate_difference, rate_estimate, student_t
-from sonargym.evaluation.output import file_names
 from sonargym.evaluation.plots import memberships_figure, surfaces_figure
+from sonargym.output.names import file_names
 
 TEN_LINES = """\
 class Mine:

@@ -13,7 +13,7 @@ from sonargym.controllers.goal_seeker import ANGLES_DEG, FULL_STEERING, INPUTS, 
 from sonargym.controllers.rule_files import load_any
 from sonargym.controllers.wall_follower import WallController
 from sonargym.errors import InputError, choose
-from sonargym.storage import claim_file, write_text
+from sonargym.output.files import claim_files, write_text
 
 FORMATS = ("fll", "c")
 
@@ -41,8 +41,8 @@ def export(
     else:
         raise InputError(f"only a fuzzy controller can be exported, and {controller!r:.80} is not one")
     if path:
-        with claim_file(path, overwrite):
-            write_text(path, text)
+        with claim_files([path], overwrite) as (draft,):
+            write_text(draft, text)
     return text
 
 

@@ -12,7 +12,8 @@ from sonargym.errors import InputError
 from sonargym.learning.lifetime.episodes import SUMMARY_SIZE
 from sonargym.learning.lifetime.functions import Function
 from sonargym.learning.lifetime.search import Result, Scorer
-from sonargym.storage import Schema, parse_json, write_text
+from sonargym.output.files import write_text
+from sonargym.storage import Schema, parse_json
 
 SAVE_SECONDS = 2.0
 MAX_RESULTS = 30_000  # so that the file stays within the size that can be read

@@ -1,15 +1,18 @@
 """The evaluation functions of a robot's life so far, which a search in a new world starts from."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator
 
+from sonargym.errors import InputError
 from sonargym.learning.lifetime.episodes import VARIABLES
 from sonargym.learning.lifetime.functions import ARITY, Function
 from sonargym.learning.lifetime.trees import MAX_NODES
-from sonargym.storage import Schema, parse_json, write_text
+from sonargym.output.files import companion, locked, write_text
+from sonargym.storage import Schema, parse_json
 
 KEPT = 5  # of each search's finalists
 
@@ -41,8 +44,24 @@ def read_library(path: Path) -> list[Function]:
 def add_to_library(path: Path, world: str, finalists: Sequence[Function]) -> None:
     """Put the best finalists before those that the file already has."""
     new = [Entry(formula=str(function), world=world) for function in finalists[:KEPT]]
-    library = LibraryFile(format=1, functions=tuple(dict.fromkeys([*new, *_entries(path)])))
-    write_text(path, library.model_dump_json(indent=2) + "\n")
+    with _lock(path):
+        library = LibraryFile(format=1, functions=tuple(dict.fromkeys([*new, *_entries(path)])))
+        write_text(path, library.model_dump_json(indent=2) + "\n")
+
+
+def require_writable(path: Path) -> None:
+    """Refuse a library that can't be added to, before a search is spent on it."""
+    try:
+        with _lock(path):
+            pass
+    except OSError as error:
+        raise InputError(f"can't write {path}: {error.strerror}") from None
+
+
+def _lock(path: Path) -> AbstractContextManager[None]:
+    """Searches that share a library take turns, so that none loses another's functions."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return locked(companion(path, ".lock"), path, wait=True)
 
 
 def _entries(path: Path) -> tuple[Entry, ...]:

@@ -52,7 +52,7 @@ def reproduce(
     if "wall" in tasks:
         _plan_wall(settings["seeds"], quick, trainings, cases)
     runner = Runner(scheduler, workers, progress)
-    with runner.keeping(out, ["reproduce", tasks, settings], FILES, overwrite):
+    with runner.keeping(out, ["reproduce", tasks, settings], FILES, overwrite) as folder:
         findings = train_and_drive(runner, settings, trainings, cases)
         if "wall" in tasks:
             for title, experiment in wall.EXPERIMENTS.items():
@@ -60,8 +60,9 @@ def reproduce(
         if "goal" in tasks:
             table = lifetime.lifetime_table(findings.trainings, findings.results)
             findings.tables[lifetime.TITLE + " (quick)" * quick] = table
-        if runner.folder:
-            findings.write(runner.folder)
+        if folder:
+            with folder.replacing() as staged:
+                findings.write(staged)
     return findings
 
 

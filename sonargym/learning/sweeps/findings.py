@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from sonargym.evaluation.report import Section, render_report
-from sonargym.evaluation.table_files import TABLE_FILES, write_table_files
+from sonargym.evaluation.table_files import write_table_files
 from sonargym.evaluation.tables import Table
 from sonargym.learning.sweeps.jobs import Result
-from sonargym.storage import write_text
+from sonargym.output.files import write_text
+from sonargym.output.folder import REPORT_FILES
 from sonargym.version import __version__
 
-FILES = ("report.json", "report.html", "controllers", *TABLE_FILES)
+FILES = (*REPORT_FILES, "controllers")
 
 
 @dataclass(frozen=True)

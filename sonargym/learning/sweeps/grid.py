@@ -14,13 +14,13 @@ from sonargym.controllers.setup import WallSetup
 from sonargym.errors import InputError, choose
 from sonargym.evaluation.evaluate import load_worlds
 from sonargym.evaluation.goal_trial import GoalTrial
-from sonargym.evaluation.results import distinct
 from sonargym.evaluation.runs import Trial
 from sonargym.evaluation.wall_trial import WallTrial
 from sonargym.learning.lifetime.learner import LifetimeSettings
 from sonargym.learning.methods import METHODS
 from sonargym.learning.refine import RefineSettings
 from sonargym.learning.search import WcorSettings
+from sonargym.output.names import distinct
 from sonargym.robots.description import Robot, load_robot
 from sonargym.worlds.world import World
 

@@ -2,18 +2,19 @@
 
 import json
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
 from sonargym.errors import InputError, require_within
-from sonargym.evaluation.output import claim_folder
 from sonargym.learning.sweeps.jobs import Job, Result, digest
 from sonargym.learning.sweeps.pools import run_locally, run_on_cluster
+from sonargym.output.files import write_text
+from sonargym.output.folder import OutputFolder, optional_folder
 from sonargym.progress import Progress, silent
-from sonargym.storage import read_json, write_text
+from sonargym.storage import read_json
 
 FORMAT = 1
 MAX_WORKERS = 1024
@@ -41,19 +42,22 @@ class Runner:
 
     @contextmanager
     def keeping(
-        self, out: str | os.PathLike[str] | None, plan: Any, results: Iterable[str], overwrite: bool
-    ) -> Iterator[None]:
+        self, out: str | os.PathLike[str] | None, plan: Any, results: Collection[str], overwrite: bool
+    ) -> Iterator[OutputFolder | None]:
         """Keep jobs in `out`. The results that are there may be replaced unasked only by those of the same plan."""
-        if out is not None:
-            mark = claim_folder(out, (), overwrite) / "jobs" / "plan.json"
-            self.folder = claim_folder(out, results, overwrite or _read(mark) == digest(plan))
-            _write(mark, digest(plan))
-        try:
-            yield
-        except KeyboardInterrupt as interrupt:
-            if self.folder:
-                interrupt.add_note(f"to go on, run the same command with --out {self.folder}")
-            raise
+        with optional_folder(out, results, True) as folder:
+            if folder:
+                self.folder = folder.path
+                mark = folder.path / "jobs" / "plan.json"
+                if not (overwrite or _read(mark) == digest(plan)):
+                    folder.require_no_results()
+                _write(mark, digest(plan))
+            try:
+                yield folder
+            except KeyboardInterrupt as interrupt:
+                if folder:
+                    interrupt.add_note(f"to go on, run the same command with --out {folder.path}")
+                raise
 
     def run(self, step: str, jobs: Mapping[Name, Job]) -> dict[Name, Result]:
         """The result of each job that succeeds. Those that fail go to `errors`, and are tried again next time."""

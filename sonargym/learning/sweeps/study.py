@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from sonargym.errors import choose, require_within
-from sonargym.evaluation.output import file_names
 from sonargym.evaluation.results import MAX_RUNS
 from sonargym.evaluation.runs import Column
 from sonargym.learning.sweeps import pooling
@@ -13,6 +12,7 @@ from sonargym.learning.sweeps.findings import Findings
 from sonargym.learning.sweeps.grid import values_of
 from sonargym.learning.sweeps.jobs import Drive, Job
 from sonargym.learning.sweeps.runner import Runner
+from sonargym.output.names import file_names
 from sonargym.robots.backend import SIMULATORS
 from sonargym.robots.scene import import_pybullet
 from sonargym.worlds.world import World

@@ -51,11 +51,12 @@ def sweep(
             own = {"world": replace(world), "baselines": False} if task == "goal" else {}
             trainings[learned_at] = Train(task, variant.settings | own, seed)
             cases[Place(variant.name, seed, name)] = Case(learned_at, world, variant.trial.columns, variant.shown)
-    with runner.keeping(out, [settings, [(each.settings, each.worlds) for each in grid]], FILES, overwrite):
+    with runner.keeping(out, [settings, [(each.settings, each.worlds) for each in grid]], FILES, overwrite) as folder:
         findings = train_and_drive(runner, settings, trainings, cases)
         findings.tables["Sweep"] = _table(grid, findings.results)
-        if runner.folder:
-            findings.write(runner.folder)
+        if folder:
+            with folder.replacing() as staged:
+                findings.write(staged)
     return findings
 
 

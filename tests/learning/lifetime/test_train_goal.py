@@ -43,7 +43,7 @@ def test_the_script_writes_what_the_library_call_learns_on_any_number_of_threads
     command = [sys.executable, SCRIPT, "--world", "F", "--runs", "2", "--out", tmp_path, *options]
     subprocess.run(command, check=True, env=os.environ | {"NUMBA_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"})
     written = {"controller.json", "report.html", "report.json", "results.csv", "results.md", "results.tex", "tracks"}
-    assert {path.name for path in tmp_path.iterdir()} == written
+    assert {path.name for path in tmp_path.iterdir()} == written | {"sonargym-manifest.json"}
     report, training = json.loads((tmp_path / "report.json").read_text()), train(baselines=True)
     assert load_controller(tmp_path / "controller.json") == training.controller
     assert report["training"] | {"seconds": 0} == training.summary | {"seconds": 0}

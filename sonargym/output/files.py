@@ -1,0 +1,84 @@
+"""Writing single files, whole or not at all."""
+
+import hashlib
+import os
+import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import filelock
+
+from sonargym.errors import InputError
+from sonargym.output.transaction import Transaction
+
+HIDDEN = ".sonargym"  # how the names of locks and drafts begin
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """A draft file that becomes `path` when the block ends, and vanishes if the block fails."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f"{HIDDEN}-{uuid.uuid4().hex}{path.suffix}")
+    try:
+        yield draft
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    """Write UTF-8 with Unix line ends, atomically."""
+    with atomic(path) as draft:
+        draft.write_text(text, encoding="utf-8", errors="backslashreplace", newline="\n")
+
+
+@contextmanager
+def locked(lock_file: Path, guarded: Path, wait: bool = False) -> Iterator[None]:
+    """Be the only writer of `guarded`. The system releases the lock of a process that is killed."""
+    lock = filelock.FileLock(lock_file, blocking=wait)
+    try:
+        lock.acquire()
+    except filelock.Timeout:
+        raise InputError(f"another command is writing to {guarded}; wait for it, or choose another --out") from None
+    try:
+        yield
+    finally:
+        with suppress(OSError):  # on Windows, filelock removes the file itself
+            lock_file.unlink()  # safe while it is held: filelock gives up a lock on an unlinked file
+        lock.release()
+
+
+def companion(path: Path, suffix: str) -> Path:
+    """A hidden name beside a file, which is short however long the file's own is."""
+    return path.with_name(f"{HIDDEN}-{hashlib.sha256(os.fsencode(path.name)).hexdigest()[:16]}{suffix}")
+
+
+@contextmanager
+def claim_files(paths: Sequence[Path], overwrite: bool) -> Iterator[list[Path]]:
+    """Drafts of files that the user names, which take their places together when the block ends.
+
+    Args:
+        paths: Files in one folder. No other command can claim the first meanwhile.
+        overwrite: Whether files that are already there may be replaced.
+    """
+    first = paths[0]
+    try:
+        _require_files(paths)
+        first.parent.mkdir(parents=True, exist_ok=True)
+        transaction = Transaction(first.parent, companion(first, ".tmp").name)
+        with locked(companion(first, ".lock"), first), transaction.staging() as staged:
+            there = [path for path in paths if os.path.lexists(path)]
+            if there and not overwrite:
+                raise InputError(f"{there[0]} is already there; choose another name, or pass --overwrite")
+            yield [staged / path.name for path in paths]
+            transaction.commit([path.name for path in there], {}, [path.name for path in paths])
+    except OSError as error:
+        raise InputError(f"can't write {first}: {error.strerror}") from None
+
+
+def _require_files(paths: Sequence[Path]) -> None:
+    for path in paths:
+        if path.exists() and not path.is_file():
+            kind = "a folder" if path.is_dir() else "a device or a pipe"
+            raise InputError(f"{path} is {kind}; give the name of a file")

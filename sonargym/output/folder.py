@@ -1,0 +1,168 @@
+"""A command's output folder."""
+
+import logging
+import os
+import shutil
+from collections.abc import Collection, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
+from datetime import datetime
+from itertools import count
+from pathlib import Path, PurePosixPath
+
+from sonargym.errors import InputError, SonargymError
+from sonargym.output.files import HIDDEN, locked
+from sonargym.output.manifest import MANIFEST, checksum, our_files, write_manifest
+from sonargym.output.transaction import Transaction
+
+# Whoever writes one of these replaces them all, so that no two reports are mixed.
+REPORT_FILES = (
+    "report.json",
+    "report.html",
+    "results.csv",
+    "results.md",
+    "results.tex",
+    "tracks",
+    "videos",
+)
+
+
+class OutputFolder:
+    """A folder that one command has claimed.
+
+    Attributes:
+        path: The folder.
+        results: The names of the files and subfolders that the command's results replace.
+    """
+
+    def __init__(self, path: Path, results: Collection[str]) -> None:
+        self.path = path
+        self.results = results
+        self._transaction = Transaction(path, f"{HIDDEN}.tmp")
+        self._transaction.roll_back()
+        self._unfinished: OutputFolder | None = None
+
+    def earlier_results(self) -> list[str]:
+        """Those of `results` that are there. A subfolder counts only if it holds files of ours."""
+        ours = {_top(name) for name in our_files(self.path)}
+        return [name for name in self.results if name in ours or (self.path / name).is_file()]
+
+    def require_no_results(self) -> None:
+        if there := ", ".join(self.earlier_results()):
+            raise InputError(f"{self.path} already holds {there}; choose another --out, or pass --overwrite")
+
+    def unfinished(self) -> "OutputFolder":
+        """Where results go that must not replace earlier ones: here if there are none.
+
+        Otherwise it is a new subfolder, `unfinished`, which goes when `replacing` succeeds here.
+        """
+        if self._unfinished is None and self.earlier_results():
+            self._unfinished = OutputFolder(_unused(self.path / "unfinished"), self.results)
+            self._unfinished.path.mkdir()
+        self._unfinished = self._unfinished or self
+        return self._unfinished
+
+    @contextmanager
+    def replacing(self) -> Iterator[Path]:
+        """An empty folder whose files replace the earlier results when the block ends, all or none.
+
+        Files that we didn't write stay. One that is in a new file's way is renamed.
+        """
+        try:
+            with self._transaction.staging() as staged:
+                yield staged
+                self._commit(staged)
+        except OSError as error:
+            cause = error.strerror or error
+            raise SonargymError(f"can't write the results to {self.path}: {cause}") from error
+        if self._unfinished and self._unfinished is not self:
+            self._unfinished._discard()
+            self._unfinished = None
+
+    def _commit(self, staged: Path) -> None:
+        paths = [path for path in staged.rglob("*") if path.is_file()]
+        new = {path.relative_to(staged).as_posix(): checksum(path) for path in paths}
+        ours = our_files(self.path)
+        kept = {name: known for name, known in ours.items() if _top(name) not in self.results}
+        write_manifest(staged, kept | new)
+        old = {*ours.keys() - kept.keys(), *(name for name in new if checksum(self.path / name) == new[name])}
+        obstacles = {self._obstacle(name) for name in new.keys() - old}
+        renamed = {name: self._spare_name(name) for name in obstacles if name}
+        old_manifest = [MANIFEST] if (self.path / MANIFEST).exists() else []
+        # report.json is the first to leave and the last to arrive, so a folder that has it is whole.
+        remove = [*sorted(old, key=lambda name: name != "report.json"), *old_manifest]
+        add = [MANIFEST, *sorted(new, key=lambda name: name == "report.json")]
+        self._transaction.commit(remove, renamed, add)
+        for name, spare in renamed.items():
+            message = "%s was not as sonargym wrote it, so it is kept as %s"
+            logging.getLogger(__name__).warning(message, self.path / name, self.path / spare)
+
+    def _obstacle(self, name: str) -> str | None:
+        """What is in a new file's way: anything of its name, or a file where it needs a folder."""
+        for parent in map(str, PurePosixPath(name).parents[:-1]):
+            if os.path.lexists(self.path / parent) and not (self.path / parent).is_dir():
+                return parent
+        return name if os.path.lexists(self.path / name) else None
+
+    def _spare_name(self, name: str) -> str:
+        return _unused(self.path / f"{name}.kept").relative_to(self.path).as_posix()
+
+    def _discard(self) -> None:
+        with suppress(OSError):
+            for name in (*self.results, MANIFEST):
+                shutil.rmtree(self.path / name, ignore_errors=True)
+                (self.path / name).unlink(missing_ok=True)
+            self.path.rmdir()
+
+
+@contextmanager
+def claim_folder(out: str | os.PathLike[str], results: Collection[str], overwrite: bool) -> Iterator[OutputFolder]:
+    """Lock a folder for the block, and make sure before the work starts that it can take results.
+
+    Args:
+        out: The folder, which is made if need be.
+        results: The names of the files and subfolders that the command's results replace.
+        overwrite: Whether the folder may hold such results already.
+    """
+    path = Path(out).expanduser()
+    with ExitStack() as stack:
+        try:
+            path.mkdir(parents=True, exist_ok=True)
+            stack.enter_context(locked(path / f"{HIDDEN}.lock", path))
+            folder = OutputFolder(path, results)
+            if not overwrite:
+                folder.require_no_results()
+        except OSError as error:
+            raise InputError(f"can't write to the folder {path}: {error.strerror}") from None
+        yield folder
+
+
+def optional_folder(
+    out: str | os.PathLike[str] | None, results: Collection[str], overwrite: bool
+) -> AbstractContextManager[OutputFolder | None]:
+    """`claim_folder`, for a library call that writes nothing if `out` is None."""
+    return nullcontext() if out is None else claim_folder(out, results, overwrite)
+
+
+def new_folder(label: str) -> Path:
+    """A folder under `runs/` that no one else has. It is made at once, so two commands can't share it."""
+    stem = f"{label}-{datetime.now():%Y%m%d-%H%M%S}"
+    for number in count(1):
+        folder = Path("runs", stem if number == 1 else f"{stem}-{number}")
+        try:
+            folder.mkdir(parents=True)
+        except FileExistsError:
+            continue
+        except OSError as error:
+            raise InputError(f"can't make {folder}: {error.strerror}; choose a folder with --out") from None
+        break
+    return folder
+
+
+def _top(name: str) -> str:
+    return name.partition("/")[0]
+
+
+def _unused(path: Path) -> Path:
+    """The path itself, or else the first of `path-2`, `path-3`, … that is free."""
+    names = (path if number == 1 else path.with_name(f"{path.name}-{number}") for number in count(1))
+    return next(name for name in names if not os.path.lexists(name))
