@@ -8,10 +8,9 @@ import shapely
 from numpy.typing import ArrayLike
 from PIL import Image, ImageDraw
 
-from sonargym.compiled import Floats
 from sonargym.plane import Pose
 from sonargym.robots.description import Robot
-from sonargym.robots.sonar import RAY, build_ring, launch, reflect, trace, trace_movers
+from sonargym.robots.echoes import trace_ping
 from sonargym.worlds.materials import COLOUR
 from sonargym.worlds.world import World
 
@@ -19,13 +18,14 @@ OVERSAMPLING = 2
 DASHES = 6
 SOLID, FLOOR, TRAIL, HULL, GOAL = "#dfe1e5", "#ffffff", "#2f6fde", "#202226", "#d92d73"
 ECHO_CONE, SILENT_CONE, BOUNCED_RAY = "#22a06b55", "#8a8f9820", "#f0801890"
+REFLECTOR = "#00838f"  # a corner or a round thing that echoes
 
 
 class TopView:
     """Draws frames of `size` pixels. Coordinates are metres in the world."""
 
     def __init__(self, world: World, robot: Robot, size: tuple[int, int]) -> None:
-        self.world, self._robot, self._ring = world, robot, build_ring(robot)
+        self.world, self._robot = world, robot
         left, bottom, right, top = world.free_space.bounds
         width, height = OVERSAMPLING * size[0], OVERSAMPLING * size[1]
         self._zoom = 0.94 * min(width / (right - left), height / (top - bottom))
@@ -60,22 +60,13 @@ class TopView:
         return image
 
     def _draw_sonar(self, pen: ImageDraw.ImageDraw, pose: Pose, time: float) -> None:
-        ring = self._ring
-        rays, ranges = np.zeros(ring.beams.size, RAY), np.zeros(len(ring.beams))
-        count = launch(ring, 0, len(ranges), pose, rays, 0, ranges)
-        legs: list[Floats] = []
-        for _ in range(ring.spec["bounces"] + 1):
-            trace(self.world.walls, rays, count)
-            trace_movers(self.world.walls, rays, count, time, np.zeros(len(ranges)))
-            flying = rays[:count]
-            starts = np.column_stack([flying["x"], flying["y"]])
-            ends = starts + flying["distance"][:, None] * np.column_stack([flying["ux"], flying["uy"]])
-            legs.append(np.stack([starts, ends], axis=1))
-            count = reflect(ring.spec, rays, count, ranges)
+        echoes, legs = trace_ping(self.world, self._robot, pose, time)
         for leg in (leg for bounce in legs[1:] for leg in bounce):
             pen.line(self.pixels(leg), BOUNCED_RAY)
-        for cone, reading in zip(legs[0].reshape(len(ranges), -1, 2, 2), ranges, strict=True):
-            colour = ECHO_CONE if reading < ring.spec["max_range"] else SILENT_CONE
+        for cone, echo in zip(legs[0].reshape(len(echoes), -1, 2, 2), echoes, strict=True):
+            colour = ECHO_CONE if len(echo.path) else SILENT_CONE
+            if echo.is_from_reflector:
+                pen.circle(self.pixels(echo.path[-1]), 2 * OVERSAMPLING, REFLECTOR)
             outline = self.pixels(np.vstack([cone[0, 0], cone[:, 1]]))
             if len(cone) > 1:
                 pen.polygon(outline, colour)

@@ -17,7 +17,7 @@ RUNNING, COMPLETED, COLLISION, STALL, TIMEOUT, ERROR = range(len(OUTCOMES))
 # Metres, at the Nomad's scale:
 START_LINE_REACH = 1.0
 CIRCUIT_REACH = 1.5
-STALL_DISTANCE = 0.2
+STALL_DISTANCE = 0.5
 STALL_SECONDS = 15.0
 
 LAP = layout("scale period x y cos sin driven", "steps")
@@ -62,9 +62,17 @@ def judge(referee: Referee, pose: Pose, bumped: bool) -> int:
 
 @kernel
 def has_stalled(path: Floats, step: int, period: float, scale: float) -> bool:
-    """Whether the robot is at that step about where it was STALL_SECONDS before. A row of `path` starts with x, y."""
+    """Whether the robot has stayed near where it was STALL_SECONDS before that step.
+
+    A row of `path` starts with x and y.
+    """
     then = step - round(STALL_SECONDS / period)
-    return then >= 0 and length(path[step, 0] - path[then, 0], path[step, 1] - path[then, 1]) < STALL_DISTANCE * scale
+    if then < 0:
+        return False
+    for row in range(step, then, -1):
+        if length(path[row, 0] - path[then, 0], path[row, 1] - path[then, 1]) > STALL_DISTANCE * scale:
+            return False
+    return True
 
 
 @kernel

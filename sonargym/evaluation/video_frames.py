@@ -9,12 +9,12 @@ from numpy.typing import ArrayLike
 from PIL import Image, ImageColor, ImageDraw, ImageFont
 
 from sonargym.compiled import Floats
-from sonargym.envs.top_view import FLOOR, GOAL, HULL, SOLID, TRAIL
+from sonargym.envs.top_view import FLOOR, GOAL, HULL, REFLECTOR, SOLID, TRAIL
 from sonargym.evaluation.metrics import HEADING, SPEED, TIME, X, Y
 from sonargym.evaluation.thoughts import Thoughts
 from sonargym.plane import Pose
 from sonargym.robots.description import Robot
-from sonargym.robots.echoes import echo_paths
+from sonargym.robots.echoes import trace_ping
 from sonargym.worlds.materials import COLOUR
 from sonargym.worlds.world import World
 
@@ -24,8 +24,28 @@ LEAST_RADIUS = 4  # pixels; where the robot would be smaller, the view shows a p
 SHOWN_RULES = 5
 CONE, ECHO, GHOST_CONE, GHOST, LINES, BAR = "#d5efe1", "#22a06b", "#fde6cc", "#f08018", "#a531d6", "#cfdef9"
 GREYS = ("#55585e", "#8a8f98", "#bcc0c6")  # for the edges of letters
-LEGEND = {"echo": ECHO, "ghost echo, and its true path": GHOST, "the robot's line map": LINES}
-PALETTE = (FLOOR, SOLID, HULL, TRAIL, GOAL, CONE, ECHO, GHOST_CONE, GHOST, LINES, BAR, *GREYS, *COLOUR.values())
+LEGEND = {
+    "echo": ECHO,
+    "echo from a corner or post": REFLECTOR,
+    "ghost echo, and its true path": GHOST,
+    "the robot's line map": LINES,
+}
+PALETTE = (
+    REFLECTOR,
+    FLOOR,
+    SOLID,
+    HULL,
+    TRAIL,
+    GOAL,
+    CONE,
+    ECHO,
+    GHOST_CONE,
+    GHOST,
+    LINES,
+    BAR,
+    *GREYS,
+    *COLOUR.values(),
+)
 
 
 class Moment(NamedTuple):
@@ -83,16 +103,19 @@ class Painter:
 
     def _draw_sonar(self, pen: ImageDraw.ImageDraw, pose: Pose, time: float, ranges: Floats) -> None:
         """Each cone as far as its reading, which for a ghost echo is beyond the wall that mirrored it."""
-        sonar, paths = self._robot.sonar, echo_paths(self._world, self._robot, pose, time)
+        sonar = self._robot.sonar
+        echoes = trace_ping(self._world, self._robot, pose, time).echoes
         spread = math.radians(sonar.cone_deg) * np.linspace(-0.5, 0.5, 5)
         marks = []
-        for (x, y, axis), reading, path in zip(self._robot.mounts, ranges, paths, strict=True):
+        for (x, y, axis), reading, echo in zip(self._robot.mounts, ranges, echoes, strict=True):
             if reading < sonar.max_range:
                 front = (x, y) + reading * np.column_stack([np.cos(axis + spread), np.sin(axis + spread)])
-                is_ghost, cone = len(path) > 2, self._pixels(_placed(pose, [(x, y), *front]))
+                is_ghost, cone = len(echo.path) > 2, self._pixels(_placed(pose, [(x, y), *front]))
                 pen.polygon(cone, GHOST_CONE if is_ghost else CONE)
                 marks.append((cone[2:], GHOST if is_ghost else ECHO, 2))
-                marks += [(self._pixels(path), GHOST, 1)] * is_ghost
+                marks += [(self._pixels(echo.path), GHOST, 1)] * is_ghost
+                if echo.is_from_reflector and reading < 1.1 * max(echo.length, sonar.min_range):
+                    marks.append((self._pixels(echo.path), REFLECTOR, 2))  # unless this ping missed it
         for mark in marks:
             pen.line(*mark)
 
@@ -114,7 +137,7 @@ class Painter:
                 pen.rectangle((left, top + 35, left + width, top + 39), BAR)
                 pen.rectangle((left, top + 35, left + width * strength / total, top + 39), TRAIL)
         for row, (text, colour) in enumerate(LEGEND.items()):
-            top = VIEW[1] - 66 + 19 * row
+            top = VIEW[1] - 9 + 19 * (row - len(LEGEND))
             pen.line((left, top + 8, left + 14, top + 8), colour, 3)
             write(text, top, 22)
 

@@ -105,7 +105,7 @@ class BulletBackend(KinematicBackend):
     def _ping_scene(self, before: Pose) -> None:
         """Fire the sensors, with PyBullet finding where the rays hit."""
         count = fire(self.simulation, before)
-        for _ in range(self.simulation.ring.spec["bounces"] + 1):
+        while count:
             trace_scene(self.scene, self.simulation.rays[:count])
             count = rebound(self.simulation, self.walls, count)
         listen(self.simulation)

@@ -47,6 +47,8 @@ class Sonar(Schema):
     rays: int = Field(default=7, ge=1, le=64)  # in each cone
     specular: bool = True  # if not, every ray echoes from whatever it meets
     bounces: int = Field(default=2, ge=0, le=8)
+    edge_range: float = Field(default=1.0, ge=0, le=100)  # within which a convex corner echoes
+    edge_probability: float = Field(default=0.9, ge=0, le=1)  # that it does so, on each ping
     noise: float = Field(default=0.01, ge=0, le=0.5)  # standard deviation, as a share of the range
     resolution: float = Field(default=0.0, ge=0)  # readings are rounded to this
     ring_time: float = Field(default=0.0, ge=0, le=5)  # to fire the sensors one at a time; 0 fires all at once
@@ -129,7 +131,8 @@ class Robot(Schema):
 
     def without_noise(self) -> "Robot":
         """The same robot with exact ranges and odometry. Reflection stays."""
-        return self.but(sonar={"noise": 0, "resolution": 0}, odometry=dict.fromkeys(Odometry.model_fields, 0))
+        exact = {"noise": 0, "resolution": 0, "edge_probability": 1}
+        return self.but(sonar=exact, odometry=dict.fromkeys(Odometry.model_fields, 0))
 
 
 RobotLike: TypeAlias = Robot | str | os.PathLike[str]

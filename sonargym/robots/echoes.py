@@ -1,27 +1,57 @@
 """Where the sound went, for pictures."""
 
+from collections import defaultdict
+from typing import NamedTuple
+
 import numpy as np
 
-from sonargym.compiled import Floats
+from sonargym.compiled import Floats, new_record
 from sonargym.plane import Pose
 from sonargym.robots.description import Robot
-from sonargym.robots.sonar import RAY, build_ring, launch, reflect, trace, trace_movers
+from sonargym.robots.simulation import BODY
+from sonargym.robots.sonar import RAY, STOP_SHORT, build_ring, follow_up, launch, trace, trace_movers
 from sonargym.worlds.world import World
 
+Point = tuple[float, float]
 
-def echo_paths(world: World, robot: Robot, pose: Pose, time: float = 0.0) -> list[Floats]:
-    """For each sensor, the points of its shortest echoing path: two, more for a ghost echo, or none."""
+
+class Echo(NamedTuple):
+    """A sensor's shortest echoing path, without noise."""
+
+    path: Floats  # shape (n, 2): two points, more for a ghost echo, or none
+    length: float  # m; the sensor's max_range if nothing echoes
+    is_from_reflector: bool  # a corner or a round thing
+
+
+class Ping(NamedTuple):
+    echoes: list[Echo]
+    legs: list[Floats]  # the ends of the rays, shape (n, 2, 2): from the sensors, then after each bounce
+
+
+def trace_ping(world: World, robot: Robot, pose: Pose, time: float = 0.0) -> Ping:
+    """Fire every sensor from that pose, `time` seconds after the reset."""
     ring = build_ring(robot)
-    sensors, count = len(ring.beams), ring.beams.size
-    rays, lengths = np.zeros(count, RAY), np.full(count, robot.sonar.max_range)
-    launch(ring, 0, sensors, pose, rays, 0, lengths)
-    rays["sensor"] = np.arange(count)  # each ray reports for itself
-    paths = [[point] for point in rays[["x", "y"]].tolist()]
-    for _ in range(robot.sonar.bounces + 1):
+    ring.spec["edge_probability"] = 1.0
+    sensors = len(ring.beams)
+    rays = np.zeros(ring.beams.size, RAY)
+    ranges = np.zeros(sensors)
+    count = launch(ring, 0, sensors, pose, rays, 0, ranges)
+    echoes = [Echo(np.zeros((0, 2)), robot.sonar.max_range, False)] * sensors
+    came_by: defaultdict[Point, list[Point]] = defaultdict(list)  # the path to where a ray bounces
+    legs = []
+    while count:
         trace(world.walls, rays, count)
-        trace_movers(world.walls, rays, count, time, np.zeros(len(rays)))
-        for ray, x, y, ux, uy, distance in rays[:count][["sensor", "x", "y", "ux", "uy", "distance"]].tolist():
-            paths[ray].append((x + distance * ux, y + distance * uy))
-        count = reflect(ring.spec, rays, count, lengths)
-    shortest = lengths.reshape(sensors, -1).argmin(axis=1) + robot.sonar.rays * np.arange(sensors)
-    return [np.reshape(paths[ray] if lengths[ray] < robot.sonar.max_range else [], (-1, 2)) for ray in shortest]
+        trace_movers(world.walls, rays, count, time, np.zeros(sensors))
+        batch = rays[:count].copy()
+        count = follow_up(ring, world.walls, rays, count, new_record(BODY, time=time), np.zeros(sensors), ranges)
+        starts = np.column_stack([batch["x"], batch["y"]])
+        ends = starts + batch["distance"][:, None] * np.column_stack([batch["ux"], batch["uy"]])
+        lengths = batch["travelled"] + batch["distance"] + STOP_SHORT * batch["is_aimed"]
+        for ray, start, end, length in zip(batch, starts.tolist(), ends.tolist(), lengths, strict=True):
+            came_by[tuple(end)] = [*came_by[tuple(start)], start]
+            if length == ranges[ray["sensor"]] < echoes[ray["sensor"]].length:
+                path = np.array([*came_by[tuple(end)], end])
+                echoes[ray["sensor"]] = Echo(path, float(length), bool(ray["is_aimed"]))
+        if not batch["is_aimed"].any():
+            legs.append(np.stack([starts, ends], axis=1))
+    return Ping(echoes, legs)

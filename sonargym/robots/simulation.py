@@ -11,7 +11,7 @@ from sonargym.rng import normal
 from sonargym.robots.backend import Reading
 from sonargym.robots.contact import share_before_movers, share_before_walls
 from sonargym.robots.description import Robot
-from sonargym.robots.sonar import RAY, Ring, build_ring, launch, measure, reflect, trace, trace_movers
+from sonargym.robots.sonar import RAY, Ring, build_ring, follow_up, launch, measure, trace
 from sonargym.worlds.walls import Walls
 
 DRIVE = layout(
@@ -172,6 +172,7 @@ def fire(simulation: Simulation, before: Pose) -> int:
     for sensor in range(sensors):
         age = (body.time - ring.spec.ring_time * sensor / sensors + 1e-9) % ring.spec.ring_time
         ages[sensor] = age if age < period else ages[sensor] + period
+        ring.cones[sensor].is_firing = False
         if age < period:
             pose = between(true_pose(body), before, age / period)
             count = launch(ring, sensor, sensor + 1, pose, simulation.rays, count, ranges)
@@ -180,24 +181,23 @@ def fire(simulation: Simulation, before: Pose) -> int:
 
 @kernel
 def rebound(simulation: Simulation, walls: Walls, count: int) -> int:
-    """Let the traced rays meet the movers, and echo or bounce; returns how many fly on."""
-    if walls.grid.movers:
-        trace_movers(walls, simulation.rays, count, simulation.body.time, simulation.ages)
-    return reflect(simulation.ring.spec, simulation.rays, count, simulation.ranges)
+    """Take in the traced rays; returns how many are to be traced next."""
+    _, ring, body, _, ranges, ages, rays = simulation
+    return follow_up(ring, walls, rays, count, body, ages, ranges)
 
 
 @kernel
 def listen(simulation: Simulation) -> None:
     """Turn the echoes of the sensors that have just fired into readings."""
     for sensor in range(len(simulation.ranges)):
-        if simulation.ages[sensor] < simulation.drive.period:
+        if simulation.ring.cones[sensor].is_firing:
             simulation.ranges[sensor] = measure(simulation.ring.spec, simulation.ranges[sensor], simulation.body)
 
 
 @kernel
 def _ping(simulation: Simulation, walls: Walls, before: Pose) -> None:
     count = fire(simulation, before)
-    for _ in range(simulation.ring.spec.bounces + 1):
+    while count:
         trace(walls, simulation.rays, count)
         count = rebound(simulation, walls, count)
     listen(simulation)

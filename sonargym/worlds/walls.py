@@ -13,7 +13,8 @@ from sonargym.plane import nearest_on_segment
 # From (x, y) along the unit vector (ux, uy). A wall has the free space on its left. A leg of a
 # mover's path ends at the time `until`, and is travelled by a disc of that `radius`.
 SEGMENT = layout("x y ux uy length echo_cosine until radius")
-GRID = layout("x y cell fastest", "columns rows movers")  # `fastest` is the movers' top speed
+# `fastest` is the movers' top speed, and `widest` the radius of the largest reflector.
+GRID = layout("x y cell fastest widest", "columns rows movers")
 MAX_ROOM = 16  # cells that a ray may leap
 CELLS_AT_A_TIME = 512  # as polygons, which take half a kilobyte each
 
@@ -29,9 +30,10 @@ class Walls(NamedTuple):
     grid: Record
     first: Ints
     segments: Records
+    reflectors: Records  # in the order of x
 
 
-def index_walls(edges: Floats, critical_angles: Floats, paths: Sequence[Records] = ()) -> Walls:
+def index_walls(edges: Floats, critical_angles: Floats, reflectors: Records, paths: Sequence[Records] = ()) -> Walls:
     """Put edges of shape (n, 2, 2) on a grid with about two cells for each."""
     vectors = edges[:, 1] - edges[:, 0]
     segments = np.zeros(len(edges), SEGMENT)
@@ -51,10 +53,11 @@ def index_walls(edges: Floats, critical_angles: Floats, paths: Sequence[Records]
     grid = new_record(
         GRID, x=corner[0], y=corner[1], cell=cell, columns=columns, rows=rows, movers=len(paths), fastest=fastest
     )
+    grid["widest"] = reflectors["radius"].max(initial=0.0)
     counts = np.bincount(cells, minlength=columns * rows)
     ends = np.append(counts, [len(legs) for legs in paths]).cumsum()
     first = np.concatenate([[0], ends, _room(counts.reshape(rows, columns) == 0).ravel()]).astype(np.int64)
-    return Walls(grid, first, np.concatenate([segments[members], *paths], dtype=SEGMENT))
+    return Walls(grid, first, np.concatenate([segments[members], *paths], dtype=SEGMENT), reflectors)
 
 
 def _crossings(edges: Floats, x: Floats, y: Floats, cell: float) -> Ints:

@@ -15,6 +15,7 @@ from sonargym.errors import InputError
 from sonargym.plane import Pose
 from sonargym.worlds.materials import CRITICAL_ANGLE_DEG
 from sonargym.worlds.movers import Disc, Mover, disc_at
+from sonargym.worlds.reflectors import find_reflectors
 from sonargym.worlds.walls import Walls, index_walls
 
 CIRCLE_TOLERANCE = 0.0005  # m between a circle and the polygon that stands for it
@@ -63,7 +64,8 @@ class World:
     @cached_property
     def walls(self) -> Walls:
         angles = np.radians([CRITICAL_ANGLE_DEG[name] for name in self.materials])
-        return index_walls(self.edges, angles, [mover.legs() for mover in self.movers])
+        reflectors = find_reflectors(self.free_space, (each.outline for each in self.obstacles))
+        return index_walls(self.edges, angles, reflectors, [mover.legs() for mover in self.movers])
 
     def discs_at(self, time: float) -> list[Disc]:
         """Where each mover is, that many seconds after the reset."""

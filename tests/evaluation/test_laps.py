@@ -64,8 +64,15 @@ def test_standing_still_is_a_stall_after_15_seconds():
     assert verdict(ROOM, np.tile((2, 0.8, 0.0), (100, 1))) == ("stall", 45)
 
 
+@pytest.mark.parametrize(("radius", "outcome"), [(0.24, "stall"), (0.26, "running")])
+def test_coming_back_to_a_place_is_a_stall_only_without_having_left_it(radius, outcome):
+    angles = np.arange(100) * 2 * np.pi / 45  # once round in 15 s
+    poses = np.column_stack([2 + radius * np.cos(angles), 2 + radius * np.sin(angles), angles])
+    assert verdict(ROOM, poses)[0] == outcome
+
+
 def test_a_slow_run_times_out_after_four_circuits_at_top_speed():
-    assert verdict(ROOM, poses_along(ROUND_THE_ROOM, 0.02)) == ("timeout", math.ceil(4 * 28 / 0.61 * 3))
+    assert verdict(ROOM, poses_along(ROUND_THE_ROOM, 0.03)) == ("timeout", math.ceil(4 * 28 / 0.61 * 3))
 
 
 @settings(derandomize=True, deadline=None, max_examples=10)

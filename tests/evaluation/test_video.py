@@ -8,7 +8,7 @@ from sonargym.evaluation.video import thoughts_of, write_video, write_videos
 from sonargym.evaluation.video_frames import ECHO, GHOST, HULL, LINES, TRAIL, VIEW
 from sonargym.plane import Pose
 from sonargym.robots.backend import Start, make_backend
-from sonargym.robots.echoes import echo_paths
+from sonargym.robots.echoes import trace_ping
 from sonargym.worlds.materials import COLOUR
 from sonargym.worlds.movers import Mover
 from sonargym.worlds.world import Shape, World
@@ -67,7 +67,7 @@ def test_the_rules_that_are_shown_add_up_to_the_output():
 
 def test_echo_paths_are_as_long_as_the_readings():
     robot, world, pose = load_robot("nomad200").without_noise(), load_world("B"), Pose(11.9, 4.0, 0.1)
-    paths = echo_paths(world, robot, pose)
+    paths = [echo.path for echo in trace_ping(world, robot, pose).echoes]
     lengths = [np.hypot(*np.diff(path, axis=0).T).sum() if len(path) else 6.47 for path in paths]
     assert lengths == pytest.approx(make_backend("kinematic", robot).reset(Start(world, pose, 0)).ranges)
     assert max(map(len, paths)) > 2

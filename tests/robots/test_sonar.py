@@ -75,7 +75,22 @@ def plain_reading(world, x, y, angle):
     return SILENCE
 
 
-@LAWS
+def plain_corner_reading(world, mount, axis):
+    """The nearest corner that echoes, by the letter of docs/sonar.md."""
+    nearest = SILENCE
+    for ring in shapely.get_rings(shapely.get_parts(world.free_space.simplify(1e-9))):
+        points = shapely.get_coordinates(ring)[:-1] @ (1, 1j)
+        for before, corner, after in zip(np.roll(points, 1), points, np.roll(points, -1), strict=True):
+            turn, way = np.angle((after - corner) / (corner - before), deg=True), corner - complex(*mount)
+            is_square = abs(turn - 90) <= 5 and min(abs(after - corner), abs(corner - before)) >= 0.0999
+            sight = shapely.LineString([mount, mount + 0.9999 * np.array([way.real, way.imag])])
+            is_seen = abs(np.angle(way / np.exp(1j * axis), deg=True)) <= 12.5 and world.free_space.contains(sight)
+            if is_seen and (is_square or (turn <= -20 and abs(way) <= 1)):
+                nearest = min(nearest, abs(way))
+    return nearest
+
+
+@settings(LAWS, max_examples=300)
 @given(st.sampled_from(["F", "office"]), st.integers(0, 10**6))
 def test_the_ring_agrees_with_a_plain_reading_of_the_model(name, seed):
     world, rng = load_world(name), np.random.default_rng(seed)
@@ -85,6 +100,7 @@ def test_the_ring_agrees_with_a_plain_reading_of_the_model(name, seed):
     axis = heading + sensor * math.pi / 8
     mount = place + NOMAD.radius * np.array([math.cos(axis), math.sin(axis)])
     expected = min(plain_reading(world, *mount, axis + off) for off in np.radians(np.linspace(-12.5, 12.5, 7)))
+    expected = min(expected, plain_corner_reading(world, mount, axis))
     heard = make_backend("kinematic", EXACT).reset(Start(world, Pose(*place, heading), 0)).ranges[sensor]
     assert heard == pytest.approx(max(expected, NOMAD.sonar.min_range))
 
