@@ -12,6 +12,7 @@ from sonargym.compiled import Floats
 from sonargym.errors import InputError, SonargymError, choose
 from sonargym.plane import Pose
 from sonargym.robots.backend import Reading, Start, make_backend
+from sonargym.robots.bullet import BulletBackend
 from sonargym.robots.description import Robot
 from sonargym.worlds.catalog import WorldLike, load_world
 from sonargym.worlds.circuit import Scale
@@ -108,7 +109,7 @@ class RobotEnv(gymnasium.Env[Floats, Floats], ABC):
             from sonargym.envs.viewer import Viewer
 
             self._viewer = Viewer(self.robot, self._camera)
-        frame = self._viewer.draw(self.world, self.trail)
+        frame = self._viewer.draw(self.world, self.trail, self._bullet)
         if self.render_mode == "rgb_array":
             return frame
         self._viewer.show(frame, 1 / self.metadata["render_fps"])
@@ -119,6 +120,13 @@ class RobotEnv(gymnasium.Env[Floats, Floats], ABC):
         if self._viewer is not None:
             self._viewer.close()
             self._viewer = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_viewer": None}  # a copy opens its own
+
+    @property
+    def _bullet(self) -> BulletBackend | None:
+        return self.backend if isinstance(self.backend, BulletBackend) else None
 
     def _after_move(self) -> dict[str, Any]:
         """Keep the picture up to date, and return the step's info."""
@@ -139,11 +147,17 @@ class RobotEnv(gymnasium.Env[Floats, Floats], ABC):
 
     def _scattered_start(self) -> Pose:
         start = self.start_in(self.world)
+        if self._overlaps_model(start):
+            return start  # for the backend to refuse, whatever the seed
         for _ in range(100):
             pose = Pose(*self.np_random.normal(start, self._scatter).tolist())
-            if distance_to_walls(self.world.walls, pose.x, pose.y) > self.robot.radius:
+            is_clear = distance_to_walls(self.world.walls, pose.x, pose.y) > self.robot.radius
+            if is_clear and not self._overlaps_model(pose):
                 return pose
         return start
+
+    def _overlaps_model(self, pose: Pose) -> bool:
+        return bool(self._bullet and self._bullet.prop_at(pose))
 
     def _checked(self, given: Any) -> Pose:
         try:

@@ -1,7 +1,7 @@
 """A world from above, with the robot, its trail, its cones and the rays that bounce."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import shapely
@@ -43,12 +43,23 @@ class TopView:
     def pixels(self, points: ArrayLike) -> list[float]:
         return (self._origin + np.multiply(points, (self._zoom, -self._zoom))).ravel().tolist()
 
-    def draw(self, trail: Sequence[Pose], time: float = 0.0) -> Image.Image:
-        """The oversampled picture, with the robot at the end of its trail."""
+    def draw(
+        self,
+        trail: Sequence[Pose],
+        time: float = 0.0,
+        models: Iterable[tuple[Floats, str]] = (),
+    ) -> Image.Image:
+        """The oversampled picture, with the robot at the end of its trail.
+
+        `models` are silhouettes: rectangles of left, bottom, right and top, and their material.
+        """
         image = self._background.copy()
         pen = ImageDraw.Draw(image, "RGBA")
         x, y, heading = trail[-1]
         self._draw_sonar(pen, trail[-1], time)
+        for rectangles, material in models:
+            for left, bottom, right, top in rectangles.tolist():
+                pen.rectangle(self.pixels([(left, top), (right, bottom)]), COLOUR[material])
         for disc in self.world.discs_at(time):
             pen.circle(self.pixels(disc[:2]), disc.radius * self._zoom, COLOUR[disc.material])
         if len(trail) > 1:

@@ -57,7 +57,8 @@ def make_envs(
     else:
         first = single(world=world_per_env[0], **settings)
         others = [settings | {"world": world} for world in world_per_env[1:]]
-    makers: list[Callable[[], RobotEnv]] = [lambda: first, *(partial(single, **each) for each in others)]
+    makers: list[Callable[[], RobotEnv]] = [partial(_made, first)]
+    makers += [partial(single, **each) for each in others]
     if type(first.backend) is KinematicBackend and first.render_mode != "human":
         return NativeVectorEnv(makers, task, mode, max_episode_steps)
     return SyncVectorEnv([partial(_limited, make, max_episode_steps) for make in makers], autoreset_mode=mode)
@@ -66,6 +67,11 @@ def make_envs(
 def _require_count(name: str, value: object) -> None:
     if not isinstance(value, Integral) or int(value) < 1:
         raise InputError(f"{name} is a whole number from 1 up, not {value!r}")
+
+
+def _made(env: RobotEnv) -> RobotEnv:
+    """A maker that, unlike a lambda, can be pickled."""
+    return env
 
 
 def _limited(make: Callable[[], RobotEnv], steps: int | None) -> Any:

@@ -10,8 +10,10 @@ from numpy.typing import NDArray
 
 from sonargym.envs.top_view import OVERSAMPLING, TopView
 from sonargym.plane import Pose
+from sonargym.robots.bullet import BulletBackend
 from sonargym.robots.description import Robot
 from sonargym.robots.scene import Scene
+from sonargym.robots.silhouettes import Silhouettes
 from sonargym.worlds.world import World
 
 SIZE = (640, 480)  # pixels
@@ -22,9 +24,11 @@ class Viewer:
         self._robot = robot
         self._scene = Scene(robot, visible=True) if camera == "3d" else None
         self._top: TopView | None = None
+        self._silhouettes = Silhouettes()
         self._picture: Any = None
 
-    def draw(self, world: World, trail: Sequence[Pose]) -> NDArray[np.uint8]:
+    def draw(self, world: World, trail: Sequence[Pose], bullet: BulletBackend | None) -> NDArray[np.uint8]:
+        """A frame. `bullet` is the backend, if it is one that can hold users' models."""
         now = (len(trail) - 1) * self._robot.period
         if self._scene is not None:
             if self._scene.world is not world:
@@ -32,7 +36,8 @@ class Viewer:
             return self._scene.photograph(trail[-1], *SIZE, now)
         if self._top is None or self._top.world is not world:
             self._top = TopView(world, self._robot, SIZE)
-        return np.array(self._top.draw(trail, now).reduce(OVERSAMPLING))
+        models = self._silhouettes.of(bullet.scene.client, bullet.props) if bullet else ()
+        return np.array(self._top.draw(trail, now, models).reduce(OVERSAMPLING))
 
     def show(self, frame: NDArray[np.uint8], seconds: float) -> None:
         """Hold a frame in a window for that long."""

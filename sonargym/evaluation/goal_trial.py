@@ -13,11 +13,10 @@ from sonargym.envs.goal_course import load_goal_world
 from sonargym.envs.goal_seeking import GoalSeekingEnv
 from sonargym.envs.goal_task import has_arrived, new_goal_task
 from sonargym.evaluation.laps import COLLISION, COMPLETED, RUNNING, TIMEOUT
-from sonargym.evaluation.metrics import TIME, X, Y
+from sonargym.evaluation.metrics import TIME, X, Y, least_clearance
 from sonargym.evaluation.runs import Column
 from sonargym.plane import Pose
 from sonargym.worlds.catalog import TEST_WORLDS, WorldLike
-from sonargym.worlds.walls import distance_to_walls
 from sonargym.worlds.world import World
 
 
@@ -59,9 +58,8 @@ class GoalTrial:
 
     def measure(self, world: World, track: Floats) -> dict[str, float]:
         path = track[:, [X, Y]]
-        nearest = min(distance_to_walls(world.walls, x, y) for x, y in path.tolist())
         return {
             "time_s": float(track[-1, TIME]),
             "path_length_m": float(np.hypot(*np.diff(path, axis=0).T).sum()),
-            "clearance_cm": 100 * (nearest - self.setup.robot.radius),
+            "clearance_cm": 100 * least_clearance(world.walls, self.setup.robot.radius, track),
         }

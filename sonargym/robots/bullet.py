@@ -3,13 +3,15 @@
 import math
 import os
 from collections.abc import Sequence
+from typing import Any
 
+from sonargym.errors import InputError
 from sonargym.plane import Pose, arc, compose
 from sonargym.robots.backend import Reading, Start
 from sonargym.robots.contact import share_before_movers
 from sonargym.robots.description import Robot
 from sonargym.robots.kinematic import KinematicBackend
-from sonargym.robots.props import Prop, trace_scene
+from sonargym.robots.props import Prop, StartCheck, trace_scene
 from sonargym.robots.scene import Scene
 from sonargym.robots.simulation import arrive, count_step, fire, free_share, listen, put_down, rebound, respond
 from sonargym.worlds.world import World
@@ -28,9 +30,12 @@ class BulletBackend(KinematicBackend):
 
     def __init__(self, robot: Robot) -> None:
         super().__init__(robot)
+        self._robot = robot
         self.scene = Scene(robot, self.wheels)
         self.props: list[Prop] = []
+        self._props_at_load = 0  # how many there were when the world was loaded
         self._pristine: int | None = None  # PyBullet's saved state of the scene as it was loaded
+        self._start_check: StartCheck | None = None
         self._period = robot.period
         self._substeps = math.ceil(self.physics_rate * robot.period / math.sqrt(self.scene.size) - 1e-9)
 
@@ -45,28 +50,57 @@ class BulletBackend(KinematicBackend):
     ) -> Prop:
         """Fix a model at x, y and z (m), from now on and after every reset. The robot hears it and can hit it."""
         prop = Prop(urdf, position, heading, material, scale)
-        prop.load(self.scene)
+        prop.body = prop.add_to(self.scene)
         self.props.append(prop)
-        self.scene.world = None  # the saved state lacks it
+        self._start_check = None
         return prop
 
+    def prop_at(self, pose: Pose) -> Prop | None:
+        """A model that the robot would overlap, if it were reset to that pose."""
+        if self.props and self._start_check is None:
+            self._start_check = StartCheck(self._robot, self.props)
+        return self._start_check.prop_at(pose) if self._start_check else None
+
     def reset(self, start: Start) -> Reading:
-        if self.scene.world is start.world and self._pristine is not None:
+        if prop := self.prop_at(start.pose):
+            place = f"({start.pose.x:g}, {start.pose.y:g})"
+            raise InputError(f"at {place} the robot would start inside or touching {prop.urdf}")
+        is_loaded = self.scene.world is start.world and self._props_at_load == len(self.props)
+        if is_loaded and self._pristine is not None:
             self._restore()
         else:
-            self._load(start.world)
+            self._load(start.world, self.props)
         self._put(start.pose)
         return super().reset(start)
 
     def close(self) -> None:
         self.scene.client.disconnect()
+        self._start_check = None
 
-    def _load(self, world: World) -> None:
+    def __getstate__(self) -> dict[str, Any]:
+        """A client can't be copied, so a copy builds the same scene and resumes a snapshot."""
+        world = self.scene.world
+        state = vars(self) | {"_pristine": None, "_start_check": None}
+        state["scene"] = (world, self.scene.client.snapshot())
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        world, snapshot = state["scene"]
+        vars(self).update(state)
+        self.scene = Scene(self._robot, self.wheels)
+        if world is not None:
+            self._load(world, self.props[: self._props_at_load])
+        for prop in self.props[self._props_at_load :]:
+            prop.body = prop.add_to(self.scene)
+        self.scene.client.resume(snapshot)
+
+    def _load(self, world: World, props: list[Prop]) -> None:
         """Saving the state takes a third of the time, so it is left out while the world keeps changing."""
         client, is_staying = self.scene.client, self.scene.world in (None, world)
         self.scene.load(world)
-        for prop in self.props:
-            prop.load(self.scene)
+        for prop in props:
+            prop.body = prop.add_to(self.scene)
+        self._props_at_load = len(props)
         client.setPhysicsEngineParameter(deterministicOverlappingPairs=1, numSolverIterations=50)
         self._prepare()
         self._pristine = client.saveState() if is_staying or self.wheels else None
@@ -125,13 +159,7 @@ class BulletBackend(KinematicBackend):
             (end.y - self.pose.y) / self._period,
             turn / self._period,
         ]
-        client.setJointMotorControlArray(
-            body,
-            self._motors,
-            client.VELOCITY_CONTROL,
-            targetVelocities=rates,
-            forces=(3000.0, 3000.0, 3000.0),
-        )
+        client.drive(body, self._motors, rates, [3000.0] * 3)
         client.stepSimulation()
         x, y, heading = client.getJointStates(body, self._motors)
         return Pose(x[0], y[0], heading[0])
@@ -178,9 +206,7 @@ class WheeledBackend(BulletBackend):
         for substep in range(self._substeps):
             speed = first + (self._speed - first) * (substep + 0.5) / self._substeps
             rates = [turn / self._period] * 4 + [speed / (WHEEL_RADIUS * self.scene.size)] * 3
-            client.setJointMotorControlArray(
-                body, self._motors, client.VELOCITY_CONTROL, targetVelocities=rates, forces=self._torques
-            )
+            client.drive(body, self._motors, rates, self._torques)
             client.stepSimulation()
         (x, y, _), facing = client.getLinkState(body, self._motors[0], computeForwardKinematics=True)[4:6]
         return Pose(x, y, client.getEulerFromQuaternion(facing)[2])

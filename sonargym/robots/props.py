@@ -10,7 +10,10 @@ import numpy as np
 
 from sonargym.compiled import Records
 from sonargym.errors import InputError, choose, require_within
-from sonargym.robots.scene import ROBOT_GROUP, ROBOT_MASK, Scene, import_pybullet, silenced
+from sonargym.plane import Pose
+from sonargym.robots.client import import_pybullet, silenced
+from sonargym.robots.description import Robot
+from sonargym.robots.scene import ROBOT_GROUP, ROBOT_MASK, Scene
 from sonargym.storage import read_bytes
 from sonargym.worlds.materials import CRITICAL_ANGLE_DEG
 
@@ -38,18 +41,39 @@ class Prop:
         except ElementTree.ParseError as error:
             raise InputError(f"{self.urdf}: not valid XML: {error}") from None
 
-    def load(self, scene: Scene) -> None:
+    def add_to(self, scene: Scene) -> int:
+        """Load the model at its own place; returns its id in that scene."""
         client = scene.client
         try:
             with silenced(1):
-                self.body = client.loadURDF(
+                body = client.loadURDF(
                     str(self.urdf), self._position, self._facing, useFixedBase=True, globalScaling=self._scale
                 )
         except import_pybullet().error:
             raise InputError(f"{self.urdf}: PyBullet can't load it; check its joints and its meshes' paths") from None
-        for link in range(-1, client.getNumJoints(self.body)):
-            client.setCollisionFilterGroupMask(self.body, link, ROBOT_MASK, ROBOT_GROUP)
-        scene.materials[self.body] = self.material
+        for link in range(-1, client.getNumJoints(body)):
+            client.setCollisionFilterGroupMask(body, link, ROBOT_MASK, ROBOT_GROUP)
+        scene.materials[body] = self.material
+        return body
+
+
+class StartCheck:
+    """The robot and the props as a reset places them, apart from the scene of the episode."""
+
+    def __init__(self, robot: Robot, props: Sequence[Prop]) -> None:
+        self.scene = Scene(robot)
+        self.scene.add_robot()
+        self._props = {prop.add_to(self.scene): prop for prop in props}
+
+    def prop_at(self, pose: Pose) -> Prop | None:
+        """A prop that the hull would overlap there."""
+        scene = self.scene
+        scene.put_on_joints(pose)
+        hull = scene.joints["heading"]
+        for body, prop in self._props.items():
+            if scene.client.getClosestPoints(scene.body, body, 0.0, linkIndexA=hull):
+                return prop
+        return None
 
 
 def trace_scene(scene: Scene, rays: Records) -> None:

@@ -1,24 +1,16 @@
-"""A PyBullet client with a world and a robot in it. This is the one place that imports PyBullet."""
+"""A PyBullet client with a world and a robot in it."""
 
 import math
-import os
-import sys
-import weakref
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import cache, partial
-from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from types import ModuleType
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import ImageColor
 
-from sonargym.errors import InputError, SonargymError
+from sonargym.errors import InputError
 from sonargym.plane import Pose
+from sonargym.robots.client import Client
 from sonargym.robots.description import FOLDER, Robot
 from sonargym.robots.meshes import Mesh, wall_meshes
 from sonargym.worlds.materials import COLOUR
@@ -27,55 +19,6 @@ from sonargym.worlds.world import World
 MODEL_RADIUS = 0.265  # m; every URDF is drawn at this size, and scaled to the robot
 WALL_HEIGHT = 0.8  # m, at that size
 ROBOT_GROUP, ROBOT_MASK = 1, 2  # the mask's lowest bit is clear, so rays pass through the robot
-
-
-@contextmanager
-def silenced(descriptor: int) -> Iterator[None]:
-    """Discard what is written to the standard output (1) or error (2). PyBullet writes to them from C."""
-    sys.stdout.flush()
-    sys.stderr.flush()
-    saved = os.dup(descriptor)
-    try:
-        with open(os.devnull, "w") as nowhere:  # noqa: PTH123
-            os.dup2(nowhere.fileno(), descriptor)
-        yield
-    finally:
-        os.dup2(saved, descriptor)
-        os.close(saved)
-
-
-@cache
-def import_pybullet() -> ModuleType:
-    """PyBullet, without its banner."""
-    try:
-        with silenced(2):
-            return import_module("pybullet")
-    except ImportError as error:
-        raise SonargymError(
-            f"PyBullet can't be imported ({error}). Get it with `pip install pybullet` or "
-            "`conda install -c conda-forge pybullet`, or use the backend `kinematic`."
-        ) from None
-
-
-class Client:
-    """PyBullet's functions and constants, bound to a physics server of its own."""
-
-    def __init__(self) -> None:
-        self._module = import_pybullet()
-        self.id = self._module.connect(self._module.DIRECT)
-        self.close = weakref.finalize(self, self._module.disconnect, self.id)
-
-    def __getattr__(self, name: str) -> Any:
-        if name == "id":  # PyBullet gives a closed client's number to the next one
-            raise SonargymError("this PyBullet client is closed")
-        member = getattr(self._module, name)
-        bound = partial(member, physicsClientId=self.id) if callable(member) else member
-        setattr(self, name, bound)
-        return bound
-
-    def disconnect(self) -> None:
-        self.close()
-        self.__dict__ = {"_module": self._module, "close": self.close}
 
 
 class Scene:
@@ -95,7 +38,7 @@ class Scene:
     def load(self, world: World) -> None:
         """Replace everything in the scene."""
         client = self.client
-        client.resetSimulation()
+        client.clear()
         self.world = world
         client.setPhysicsEngineParameter(enableFileCaching=0)
         with TemporaryDirectory() as folder:  # PyBullet never frees vertices that are passed as lists
@@ -107,6 +50,10 @@ class Scene:
             floor = client.createVisualShape(client.GEOM_BOX, halfExtents=half_sizes, rgbaColor=(0.93, 0.9, 0.84, 1))
             client.createMultiBody(0, -1, floor, ((left + right) / 2, (bottom + top) / 2, 0))
             self._discs = [self._add_disc(mover.radius, mover.material) for mover in world.movers]
+        self.add_robot()
+
+    def add_robot(self) -> None:
+        client = self.client
         self.body = client.loadURDF(
             str(self._urdf),
             useFixedBase=not self._wheels,

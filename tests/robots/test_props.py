@@ -1,17 +1,21 @@
 import math
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pybullet_data
 import pytest
 import shapely
+from PIL import ImageColor
 
 from sonargym import InputError, load_robot, load_world
+from sonargym.envs.wall_following import WallFollowingEnv
 from sonargym.plane import Pose
 from sonargym.robots.backend import Start, make_backend
 from sonargym.robots.props import trace_scene
 from sonargym.robots.scene import Scene
 from sonargym.robots.sonar import RAY, trace
+from sonargym.worlds.materials import COLOUR
 from sonargym.worlds.movers import Mover
 from sonargym.worlds.world import Shape, World
 
@@ -118,3 +122,38 @@ def test_a_bad_urdf_is_refused_and_the_backend_carries_on(backend, tmp_path, tex
     with pytest.raises(InputError, match=f"bad.urdf.*{cause}"):
         backend.load_urdf(tmp_path / "bad.urdf", (2, 0, 0))
     assert backend.reset(ORIGIN).ranges[0] == pytest.approx(4 - ROBOT.radius)
+
+
+@pytest.mark.parametrize("name", ["bullet", "bullet-wheels"])
+@pytest.mark.parametrize("scale", [1, 4])
+def test_a_start_in_or_against_a_prop_is_refused_and_the_episode_goes_on(name, scale, tmp_path):
+    env = WallFollowingEnv(replace(ROOM, start=Pose(0, 0, 0)), backend=name)
+    prop = env.backend.load_urdf(box(tmp_path), (0, 0, 0.5), scale=scale)
+    touching = scale / 2 + ROBOT.radius
+    env.reset(options={"pose": (touching + 0.005, 0, 0)})
+    env.backend.scene.client.resetBasePositionAndOrientation(prop.body, (-3, 0, 9), (0, 0, 0, 1))
+    for options in (None, {"pose": (0.1, 0.2, 0)}, {"pose": (touching - 0.005, 0, 0)}):
+        with pytest.raises(InputError, match=r"inside or touching .*box"):
+            env.reset(options=options)
+    assert env.step((0, 0))[4]["pose"][0] == pytest.approx(touching + 0.005, abs=1e-3)
+
+
+def test_a_start_is_never_scattered_into_a_prop(tmp_path):
+    env = WallFollowingEnv(replace(ROOM, start=Pose(0, 0, 0)))
+    env.backend.load_urdf(box(tmp_path), (0.505 + ROBOT.radius, 0, 0.5))
+    env.backend.load_urdf(box(tmp_path), (0, 0, 2))  # overhead
+    assert max(env.reset(seed=seed)[1]["pose"][0] for seed in range(20)) < 0.005
+
+
+def test_the_view_from_above_shows_a_prop_where_it_is(tmp_path):
+    env = WallFollowingEnv(replace(ROOM, start=Pose(-3, -2, 0)), render_mode="rgb_array")
+    prop = env.backend.load_urdf(box(tmp_path), (2, 0, 0.5), math.pi / 4, material="wood")
+    env.reset(seed=0)
+    zoom = 0.94 * 480 / 6  # pixels per metre
+    for place in ((2, 0), (-1, 2)):
+        facing = (0, 0, math.sin(math.pi / 8), math.cos(math.pi / 8))
+        env.backend.scene.client.resetBasePositionAndOrientation(prop.body, (*place, 0.5), facing)
+        rows, columns = np.nonzero((env.render() == ImageColor.getrgb(COLOUR["wood"])).all(axis=2))
+        assert len(rows) / zoom**2 == pytest.approx(1, abs=0.08)
+        centre = ((columns.mean() - 320) / zoom, (240 - rows.mean()) / zoom)
+        assert centre == pytest.approx(place, abs=0.03)

@@ -12,7 +12,7 @@ from sonargym import InputError, load_robot, load_world
 from sonargym.errors import SonargymError
 from sonargym.plane import Pose, wrap
 from sonargym.robots.backend import SIMULATORS, Start, make_backend
-from sonargym.robots.scene import import_pybullet
+from sonargym.robots.client import import_pybullet
 from sonargym.worlds.world import Shape, World
 
 NOMAD = load_robot("nomad200")

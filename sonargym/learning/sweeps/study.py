@@ -14,7 +14,7 @@ from sonargym.learning.sweeps.jobs import Drive, Job
 from sonargym.learning.sweeps.runner import Runner
 from sonargym.output.names import file_names
 from sonargym.robots.backend import SIMULATORS
-from sonargym.robots.scene import import_pybullet
+from sonargym.robots.client import import_pybullet
 from sonargym.worlds.world import World
 
 SEEDS = (0, 1, 2, 3, 4)
