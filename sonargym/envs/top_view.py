@@ -8,6 +8,7 @@ import shapely
 from numpy.typing import ArrayLike
 from PIL import Image, ImageDraw
 
+from sonargym.compiled import Floats
 from sonargym.plane import Pose
 from sonargym.robots.description import Robot
 from sonargym.robots.echoes import trace_ping
