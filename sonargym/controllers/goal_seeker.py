@@ -172,6 +172,9 @@ class GoalSeeker:
         self._shapes = [goal_bounds(setup.robot, timed)[0].shape for timed in (False, True)]
         load_genome(self.pilot, controller.genome)
 
+    def reset(self) -> None:
+        """Begin a run. There is nothing to forget."""
+
     def act(self, observation: ArrayLike) -> Floats:
         values = np.ascontiguousarray(observation, np.float32)
         if values.shape not in self._shapes:

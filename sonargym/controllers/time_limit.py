@@ -1,20 +1,34 @@
-"""A limit on the time that a foreign agent takes to answer.
+"""A limit on the time that an external agent takes to answer.
 
-An alarm signal breaks into the agent's own thread, so nothing is left running, and the traceback says
-where it hung. Python delivers signals only to the main thread, and Windows has no alarm.
+On the main thread of a Unix process, the agent runs in that thread, and a watchdog interrupts it
+with a signal. No signal reaches another thread, or exists on Windows, so there the agent runs in a
+thread of its own, which is left behind if it hangs.
 """
 
+import ctypes
+import math
 import signal
+import sys
 import threading
+import time
+import traceback
+import weakref
 from collections.abc import Callable
+from functools import partial
 from numbers import Real
-from typing import Any, NoReturn
+from queue import Empty, SimpleQueue
+from types import TracebackType
+from typing import Any, TypeAlias
 
 from sonargym.errors import InputError
 
 SECONDS = 30.0
 AFTER_A_HANG = 0.1  # of the limit, so that an agent that always hangs doesn't take hours
-LONGEST = 1e8  # s; what every system's timer can count
+POLL_SECONDS = 0.1
+# Ignored by default and seldom used, so its handler can stay, and a program's own alarms still work.
+SIGNAL: int | None = getattr(signal, "SIGURG", None)
+
+Call: TypeAlias = Callable[[], object]
 
 
 class Hang(BaseException):
@@ -22,24 +36,114 @@ class Hang(BaseException):
 
 
 class TimeLimit:
+    """A limit of that many seconds on each call. With infinity, calls are made directly."""
+
     def __init__(self, seconds: float) -> None:
         if not (isinstance(seconds, Real) and seconds > 0):
             raise InputError(f"seconds_to_act must be a number above 0, not {seconds!r:.40}")
-        self._full: float = min(float(seconds), LONGEST)
+        self._full: float = float(seconds)
         self._seconds: float = self._full
 
     def call(self, function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Any:
-        """The function's result, or `Hang`. A timer that the program has set waits meanwhile."""
-        if not hasattr(signal, "SIGALRM") or threading.current_thread() is not threading.main_thread():
-            return function(*arguments, **keywords)
-        their_handler = signal.signal(signal.SIGALRM, self._ring)
-        their_timer = signal.setitimer(signal.ITIMER_REAL, self._seconds)
+        """The function's result, or `Hang`."""
+        call = partial(function, *arguments, **keywords)
+        if self._full > threading.TIMEOUT_MAX:
+            return call()
         try:
-            return function(*arguments, **keywords)
-        finally:
-            signal.setitimer(signal.ITIMER_REAL, *their_timer)
-            signal.signal(signal.SIGALRM, their_handler or signal.SIG_DFL)
+            if SIGNAL and threading.current_thread() is threading.main_thread():
+                return _WATCHDOG.run(call, self._seconds)
+            return _run_in_thread(call, self._seconds)
+        except Hang as hang:
+            hang.args = hang.args or (f"it hangs: it gave no answer for {self._seconds:g} s",)
+            self._seconds = AFTER_A_HANG * self._full
+            raise
 
-    def _ring(self, *_: object) -> NoReturn:
-        seconds, self._seconds = self._seconds, AFTER_A_HANG * self._full
-        raise Hang(f"it hangs: it gave no answer for {seconds:g} s")
+
+class _Watchdog:
+    """Raises `Hang` in the main thread while a call is overdue."""
+
+    def __init__(self) -> None:
+        self._deadline = math.inf
+        self._thread: threading.Thread | None = None
+
+    def run(self, call: Call, seconds: float) -> object:
+        if not (self._thread and self._thread.is_alive()):  # threads don't survive a fork
+            self._start()
+        outer = self._deadline  # one agent may call another
+        try:
+            self._deadline = min(outer, time.monotonic() + seconds)
+            return call()
+        finally:
+            self._deadline = outer
+
+    def _start(self) -> None:
+        assert SIGNAL
+        signal.signal(SIGNAL, self._interrupt)
+        arguments = (threading.get_ident(), SIGNAL)
+        self._thread = threading.Thread(target=self._watch, args=arguments, daemon=True)
+        self._thread.start()
+
+    def _watch(self, thread: int, number: int) -> None:
+        while True:
+            time.sleep(POLL_SECONDS)
+            if time.monotonic() > self._deadline:
+                signal.pthread_kill(thread, number)
+
+    def _interrupt(self, *_: object) -> None:
+        if time.monotonic() > self._deadline:
+            self._deadline = time.monotonic() + 10 * POLL_SECONDS  # again, if the agent swallows it
+            raise Hang
+
+
+class _AgentThread:
+    """A thread that makes calls until this object is dropped."""
+
+    def __init__(self) -> None:
+        self._calls: SimpleQueue[Call | None] = SimpleQueue()
+        self._answers: SimpleQueue[tuple[object, BaseException | None]] = SimpleQueue()
+        queues = (self._calls, self._answers)
+        self._thread = threading.Thread(target=self._work, args=queues, daemon=True)
+        self._thread.start()
+        weakref.finalize(self, self._calls.put, None)
+
+    def run(self, call: Call, seconds: float) -> object:
+        self._calls.put(call)
+        try:
+            result, error = self._answers.get(timeout=seconds)
+        except Empty:
+            raise Hang().with_traceback(self._stop()) from None
+        if error is not None:
+            raise error
+        return result
+
+    def _stop(self) -> TracebackType | None:
+        """Have the call end at its next line of Python. Returns where it is now."""
+        ident = self._thread.ident
+        assert ident
+        place = None
+        for frame, line in traceback.walk_stack(sys._current_frames()[ident]):
+            place = TracebackType(place, frame, frame.f_lasti, line)
+        ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(ident), ctypes.py_object(SystemExit))
+        return place
+
+    @staticmethod
+    def _work(
+        calls: SimpleQueue[Call | None],
+        answers: SimpleQueue[tuple[object, BaseException | None]],
+    ) -> None:
+        while call := calls.get():
+            try:
+                answers.put((call(), None))
+            except BaseException as error:
+                answers.put((None, error))
+
+
+_WATCHDOG = _Watchdog()
+_CALLER = threading.local()  # each calling thread keeps its `_AgentThread` between calls
+
+
+def _run_in_thread(call: Call, seconds: float) -> object:
+    thread = vars(_CALLER).pop("thread", None) or _AgentThread()
+    result = thread.run(call, seconds)
+    _CALLER.thread = thread  # after a failure it may still be busy, so the next call gets a new one
+    return result

@@ -41,7 +41,7 @@ def compare(evaluation: Evaluation) -> Iterator[Line]:
             differences = {RATE: rate_difference(_completed(mine), _completed(theirs))}
             differences |= {key: mean_estimate(_values(mine, key) - _values(theirs, key)) for key in keys}
             summary = evaluation.summary([run for runs in mine for run in runs])
-            pairs = sum(map(min, _completed(mine), _completed(theirs)))
+            pairs = int(np.logical_and(_completed(mine), _completed(theirs)).sum())
             yield Line(agent, name, len(worlds) > 1, summary, estimates, {} if agent == first else differences, pairs)
 
 
@@ -81,8 +81,8 @@ def _nested(estimates: dict[str, Estimate], known: dict[str, Any]) -> dict[str, 
     return known | values | {"intervals": {key: each.interval for key, each in estimates.items()}}
 
 
-def _completed(worlds: Sequence[Sequence[Run]]) -> list[bool]:
-    return [run.outcome == "completed" for runs in worlds for run in runs]
+def _completed(worlds: Sequence[Sequence[Run]]) -> list[list[bool]]:
+    return [[run.outcome == "completed" for run in runs] for runs in worlds]
 
 
 def _values(worlds: Sequence[Sequence[Run]], key: str) -> Floats:

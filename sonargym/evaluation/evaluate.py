@@ -10,7 +10,7 @@ from sonargym.controllers.setup import WallSetup
 from sonargym.controllers.tasks import task_setup
 from sonargym.controllers.wall_follower import WallController
 from sonargym.envs.base import listed
-from sonargym.errors import InputError, choose
+from sonargym.errors import InputError, choose, require_within
 from sonargym.evaluation.following import FollowingTrial
 from sonargym.evaluation.goal_trial import GoalTrial
 from sonargym.evaluation.output import write_results
@@ -23,6 +23,7 @@ from sonargym.output.names import distinct
 from sonargym.progress import Progress, silent
 from sonargym.robots.backend import SIMULATORS
 from sonargym.robots.description import RobotLike
+from sonargym.worker_process import MAX_WORKERS
 from sonargym.worlds.catalog import WorldLike
 from sonargym.worlds.world import World
 
@@ -44,6 +45,7 @@ def evaluate(
     recovery: bool | None = None,
     seconds: float | None = None,
     random_start: bool = False,
+    workers: int | None = None,
     out: str | os.PathLike[str] | None = None,
     video: bool = False,
     overwrite: bool = False,
@@ -56,8 +58,11 @@ def evaluate(
     seeking. `goal` replaces each world's goals with a point (ahead, left), in metres from its start.
     `perception` and `recovery` replace those of each fuzzy wall follower. With `seconds`, a run is
     to follow the wall for that long, perhaps from a `random_start`, rather than to lap.
-    `video` also writes a GIF for each agent and world to `out`.
+    `video` also writes a GIF for each agent and world to `out`. A long evaluation uses `workers`
+    processes, by default one for each core; the results are the same for any number.
     """
+    if workers is not None:
+        require_within("workers", workers, 1, MAX_WORKERS)
     backend = choose("backend", backend, SIMULATORS)
     if not isinstance(agents, Mapping):
         agents = dict(zip(distinct(map(agent_name, listed(agents))), listed(agents), strict=True))
@@ -85,7 +90,7 @@ def evaluate(
     if video and out is None:
         raise InputError("videos need a folder to go to; give `out`")
     with optional_folder(out, REPORT_FILES, overwrite) as folder:
-        evaluation = run_all(trial, ready, loaded, runs, seed, backend, progress)
+        evaluation = run_all(trial, ready, loaded, runs, seed, backend, progress, workers)
         if folder:
             with folder.replacing() as staged:
                 write_results(staged, evaluation, progress=progress)

@@ -1,13 +1,14 @@
 """95% confidence intervals for means, completion rates, and their differences on shared seeds."""
 
 import math
-from collections.abc import Sequence
 from functools import cache
 from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
+
+from sonargym.compiled import Floats
 
 CONFIDENCE = 0.95
 Z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
@@ -21,42 +22,68 @@ class Estimate(NamedTuple):
 
 
 def mean_estimate(values: ArrayLike) -> Estimate:
-    """The mean of a row for each world and a column for each seed, with NaN for no value, and Student's interval.
+    """The mean, with Student's interval for the ratio estimator of cluster sampling.
 
-    The worlds are given and the seeds are drawn. Runs that share a seed share their odometry's bias, so
-    a column counts as one sample (the ratio estimator of cluster sampling).
+    Args:
+        values: A row for each world and a column for each run, with NaN for no value. Of several
+            worlds, each counts as one sample; in a single world, each run does.
     """
-    values = np.atleast_2d(np.asarray(values, float))
-    count, seeds = int(np.isfinite(values).sum()), int(np.isfinite(values).any(axis=0).sum())
-    if not count:
+    clusters = _clusters(values)
+    if not np.isfinite(clusters).any():
         return Estimate(None)
-    mean = float(np.nanmean(values))
-    if seeds < 2:
-        return Estimate(mean)
-    residuals = np.nansum(values - mean, axis=0)
-    margin = student_t(seeds - 1) * math.sqrt(seeds / (seeds - 1) * np.square(residuals).sum()) / count
-    return Estimate(mean, (mean - margin, mean + margin))
+    mean = float(np.nanmean(clusters))
+    margin = _margin(clusters)
+    return Estimate(mean, None if margin is None else (mean - margin, mean + margin))
 
 
-def rate_estimate(successes: Sequence[bool]) -> Estimate:
-    """The share of successes with Wilson's interval, which stays honest at 0% and 100%."""
-    count, wins = len(successes), sum(successes)
+def rate_estimate(successes: ArrayLike) -> Estimate:
+    """The share of successes, by world and run, with Wilson's interval, which holds at 0% and 100%."""
+    clusters = _clusters(successes)
+    rate = float(clusters.mean())
+    count = _effective_count(clusters)
 
-    def lower(wins: int) -> float:
-        spread = Z * math.sqrt(wins * (count - wins) / count + Z * Z / 4)
-        return (wins + Z * Z / 2 - spread) / (count + Z * Z) if wins else 0.0
+    def lower(rate: float) -> float:
+        spread = Z * math.sqrt(count * rate * (1 - rate) + Z * Z / 4)
+        return (count * rate + Z * Z / 2 - spread) / (count + Z * Z) if rate else 0.0
 
-    return Estimate(wins / count, (lower(wins), 1 - lower(count - wins)))
+    return Estimate(rate, (lower(rate), 1 - lower(1 - rate)))
 
 
-def rate_difference(successes: Sequence[bool], others: Sequence[bool]) -> Estimate:
+def rate_difference(successes: ArrayLike, others: ArrayLike) -> Estimate:
     """One rate less another, in paired runs. The interval is Wald's with a made-up win for each side."""
-    count = len(successes)
-    wins = sum(mine > theirs for mine, theirs in zip(successes, others, strict=True))
-    losses = sum(mine < theirs for mine, theirs in zip(successes, others, strict=True))
-    won, lost = (wins + 1) / (count + 2), (losses + 1) / (count + 2)
+    leads = _clusters(successes) - _clusters(others)
+    count = _effective_count(leads)
+    won = (count * float(np.mean(leads > 0)) + 1) / (count + 2)
+    lost = (count * float(np.mean(leads < 0)) + 1) / (count + 2)
     margin = Z * math.sqrt((won + lost - (won - lost) ** 2) / (count + 2))
-    return Estimate((wins - losses) / count, (max(won - lost - margin, -1.0), min(won - lost + margin, 1.0)))
+    interval = (max(won - lost - margin, -1.0), min(won - lost + margin, 1.0))
+    return Estimate(float(leads.mean()), interval)
+
+
+def _clusters(values: ArrayLike) -> Floats:
+    """A row for each independent sample: a world, or a run if there is only one world."""
+    rows = np.atleast_2d(np.asarray(values, float))
+    return rows.T if len(rows) == 1 else rows
+
+
+def _margin(clusters: Floats) -> float | None:
+    """Half the width of the mean's interval. None unless two rows have values."""
+    samples = int(np.isfinite(clusters).any(axis=1).sum())
+    if samples < 2:
+        return None
+    residuals = np.nansum(clusters - np.nanmean(clusters), axis=1)
+    error = math.sqrt(samples / (samples - 1) * np.square(residuals).sum())
+    return student_t(samples - 1) * error / int(np.isfinite(clusters).sum())
+
+
+def _effective_count(clusters: Floats) -> float:
+    """How many independent runs would tell as much: from one for each row to all of them."""
+    clustered = _margin(clusters)
+    independent = _margin(clusters.reshape(-1, 1))
+    if not (clustered and independent):
+        return clusters.size
+    effective = clusters.size * (independent / clustered) ** 2
+    return min(max(effective, len(clusters)), clusters.size)
 
 
 @cache

@@ -1,14 +1,15 @@
 """The runs of several agents in several worlds, and their summary."""
 
 from collections.abc import Mapping
-from contextlib import closing
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
+from sonargym.compiled import cores
 from sonargym.controllers.agents import Agent
 from sonargym.errors import InputError, require_within
-from sonargym.evaluation.runs import Run, Trial, run_once, run_seed
+from sonargym.evaluation.parallel import Driver, RunKey, run_in_parallel
+from sonargym.evaluation.runs import Run, Trial
 from sonargym.progress import Progress, silent
 from sonargym.worlds.world import World
 
@@ -56,6 +57,12 @@ class Evaluation:
                 found.append(f"{agent} in {world}, run {failed[0]}{others}: {runs[failed[0]].error}")
         return found
 
+    @property
+    def broken_agents(self) -> list[str]:
+        """The agents whose every run was an error."""
+        working = {agent for (agent, _), runs in self.runs.items() if any(run.outcome != "error" for run in runs)}
+        return [agent for agent in self.agents if agent not in working]
+
 
 def run_all(
     trial: Trial,
@@ -65,7 +72,9 @@ def run_all(
     seed: int,
     backend: str,
     progress: Progress = silent,
+    workers: int | None = None,
 ) -> Evaluation:
+    """Run each agent `runs` times in each world, in `workers` processes or one for each core."""
     require_within("runs", runs, 1, MAX_RUNS)
     require_within("the seed", seed, 0, 2**63)
     kinds = {name: getattr(agent, "observation", "ranges") for name, agent in agents.items()}
@@ -74,14 +83,14 @@ def run_all(
             trial.env(next(iter(worlds.values())), "kinematic", kind).close()
         except InputError as error:
             raise InputError(f"agent {name!r}: {error}") from None
-    done: dict[tuple[str, str], list[Run]] = {}
-    step, total = f"Driving in {backend}", len(agents) * len(worlds) * runs
+    step = f"Driving in {backend}"
+    total = len(agents) * len(worlds) * runs
     progress(step, 0, total)
-    for agent_name, agent in agents.items():
-        for world_name, world in worlds.items():
-            finished = done[agent_name, world_name] = []
-            with closing(trial.env(world, backend, kinds[agent_name])) as env:
-                for number in range(runs):
-                    finished.append(run_once(trial, env, agent, run_seed(seed, number)))
-                    progress(step, (len(done) - 1) * runs + number + 1, total)
-    return Evaluation(trial, backend, seed, agents, worlds, done)
+    driver = Driver(trial, agents, worlds, seed, backend)
+    done = run_in_parallel(driver, runs, workers or cores(), lambda count: progress(step, count, total))
+    by_pair = {
+        (agent, world): [done[RunKey(agent, world, number)] for number in range(runs)]
+        for agent in agents
+        for world in worlds
+    }
+    return Evaluation(trial, backend, seed, agents, worlds, by_pair)

@@ -1,9 +1,11 @@
 """One run of one agent in one world, for any task."""
 
+import hashlib
 from collections.abc import Callable, Mapping
 from typing import NamedTuple, Protocol
 
 import numpy as np
+import shapely
 
 from sonargym.compiled import Floats
 from sonargym.controllers.agents import Agent, AgentLike
@@ -12,6 +14,7 @@ from sonargym.envs.base import RobotEnv, checked_action
 from sonargym.evaluation.laps import COMPLETED, ERROR, OUTCOMES, RUNNING
 from sonargym.plane import Pose
 from sonargym.worlds.catalog import WorldLike
+from sonargym.worlds.memory import per_world
 from sonargym.worlds.world import World
 
 
@@ -56,9 +59,18 @@ class Run(NamedTuple):
     error: str  # what the agent did wrong, if the outcome is "error"
 
 
-def run_seed(seed: int, number: int) -> int:
-    """The env's seed for a run. Every agent gets the same, in every world."""
-    return int(np.random.SeedSequence([seed, number]).generate_state(1)[0])
+def run_seed(seed: int, world: World, number: int) -> int:
+    """The env's seed for a run. It is the same for every agent, whatever other worlds are listed."""
+    return int(np.random.SeedSequence([seed, _world_key(world), number]).generate_state(1)[0])
+
+
+@per_world
+def _world_key(world: World) -> int:
+    """A hash of the name and, since names may repeat, of the layout to a centimetre."""
+    boxes = shapely.bounds([shape.outline for shape in (world.boundary, *world.obstacles)])
+    layout = np.concatenate([boxes, world.start or (), world.goals], axis=None)
+    text = ascii((world.name, np.rint(100 * layout).astype(int).tolist()))
+    return int.from_bytes(hashlib.sha256(text.encode()).digest()[:8])
 
 
 def run_once(trial: Trial, env: RobotEnv, agent: Agent, seed: int) -> Run:

@@ -46,7 +46,7 @@ def results_table(evaluation: Evaluation) -> Table:
         done = f"{line.summary['completed']}/{line.summary['runs']}"
         rows.append([line.agent, line.world, done, _percent(line.estimates[RATE], ".0f"), *metrics, _notes(line)])
     headings = ["Agent", "World", "Done", "Rate %", *(column.heading for column in columns), "Notes"]
-    caption = "Means over completed runs, with 95% confidence intervals."
+    caption = "Means over completed runs, with 95% confidence intervals." + _over_worlds(evaluation)
     if published:
         caption += " In parentheses: the paper's Table II, from its own worlds, which ours only resemble."
     return Table(headings, rows, caption, text_columns=2)
@@ -63,8 +63,12 @@ def differences_table(evaluation: Evaluation) -> Table:
     caption = (
         "Each agent less the first, on the same seeds, with 95% confidence intervals, starred if they exclude 0. "
         "Metrics are over the pairs of runs that both completed."
-    )
+    ) + _over_worlds(evaluation)
     return Table(["Agent", "World", "Pairs", "Rate %", *(column.heading for column in columns)], rows, caption, 2)
+
+
+def _over_worlds(evaluation: Evaluation) -> str:
+    return " Over all worlds, each world counts as one sample." if len(evaluation.worlds) > 1 else ""
 
 
 def _mean(estimate: Estimate, style: str) -> str:

@@ -64,7 +64,7 @@ def _film(evaluation: Evaluation, agent: str, world: str, run: int, max_frames: 
     observation = getattr(driver, "observation", "ranges")
     with closing(trial.env(evaluation.worlds[world], evaluation.backend, observation)) as env:
         witness = _Witness(driver, env, stride)
-        replay = run_once(trial, env, witness, run_seed(evaluation.seed, run))
+        replay = run_once(trial, env, witness, run_seed(evaluation.seed, evaluation.worlds[world], run))
         witness.note(Thoughts(remark=replay.outcome))
     shown = env.world if trial.task == "goal" else replace(env.world, goals=())
     painter = Painter(shown, env.robot, replay.track, f"{agent} in {world}")

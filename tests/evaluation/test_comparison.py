@@ -6,9 +6,12 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from html.parser import HTMLParser
 from pathlib import Path
 
@@ -20,6 +23,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.text import Text
 
 from sonargym import InputError, evaluate, load_agent, load_world
+from sonargym.controllers import time_limit
 from sonargym.controllers.fuzzy import Rule, RuleBase, Variable
 from sonargym.controllers.rule_files import save_rules
 from sonargym.evaluation.intervals import mean_estimate, rate_difference, rate_estimate, student_t
@@ -93,8 +97,8 @@ def test_an_agent_that_fails_loses_only_its_own_runs(tmp_path):
     assert "holds a NaN" in nan and none.endswith("an action is two numbers, not None") and "two numbers" in three
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="has no alarm")
-def test_an_agent_that_hangs_loses_only_that_run(tmp_path):
+@pytest.mark.parametrize("where", ["main thread", "other thread", "no signals"])
+def test_an_agent_that_hangs_loses_only_that_run(monkeypatch, where):
     class Spins:
         seconds_to_act, resets = 1, 0
 
@@ -113,12 +117,21 @@ def test_an_agent_that_hangs_loses_only_that_run(tmp_path):
         def reset(self):
             time.sleep(1000)
 
-    handler = signal.getsignal(signal.SIGALRM)
-    evaluation = evaluate([Spins, Sleeps, "paper"], "B", runs=3, backend="kinematic", out=tmp_path)
+    if where == "no signals":  # as on Windows
+        monkeypatch.setattr(time_limit, "SIGNAL", None)
+    call = partial(evaluate, [Spins, Sleeps, "paper"], "B", runs=3, backend="kinematic")
+    with ThreadPoolExecutor(1) as executor:
+        evaluation = executor.submit(call).result() if where == "other thread" else call()
     assert [row["errors"] for row in evaluation.results] == [1, 3, 0]
     assert re.fullmatch(r"Spins in B, run 1: .*test_comparison.py: line \d+: it hangs: .* 1 s", evaluation.errors[0])
     assert [run.error.split()[-2] for run in evaluation.runs["Sleeps", "B"]] == ["0.1", "0.01", "0.01"]
-    assert signal.getsignal(signal.SIGALRM) == handler and signal.getitimer(signal.ITIMER_REAL) == (0, 0)
+
+
+def test_an_agent_acts_in_the_main_thread_without_a_new_signal_handler_each_time(monkeypatch):
+    agent = load_agent(lambda observation: threading.current_thread())
+    agent.act(None)
+    monkeypatch.setattr(signal, "signal", None)
+    assert (agent.act(None) is threading.main_thread()) == (sys.platform != "win32")
 
 
 def test_a_run_that_fails_at_once_still_gets_its_video(tmp_path):
@@ -196,15 +209,24 @@ def test_intervals_match_the_textbook():
     assert rate_estimate([True] * 81 + [False] * 182).interval == pytest.approx((0.2553, 0.3662), abs=1e-4)
 
 
-def test_intervals_cover_the_truth_when_worlds_differ_and_share_their_seeds():
-    rng, worlds, covered = np.random.default_rng(0), np.array([[60], [100], [110]]), []
+@pytest.mark.parametrize("runs", [1, 10])
+def test_intervals_cover_the_truth_when_the_worlds_are_a_sample(runs):
+    rng = np.random.default_rng(0)
+    covered = []
     for _ in range(1000):
-        low, high = mean_estimate(worlds + rng.normal(size=10) + 0.5 * rng.normal(size=(3, 10))).interval
-        luck = rng.random(20)
-        least, most = rate_difference((luck < 0.9).tolist(), (0.8 * luck + 0.2 * (luck > 0.5) < 0.8).tolist()).interval
-        covered.append((low < 90 < high, least < 0.15 < most))
-    of_means, of_rates = np.mean(covered, axis=0)
-    assert 0.93 < of_means < 0.97 and of_rates > 0.93
+        low, high = mean_estimate(rng.normal(90, 20, (12, 1)) + rng.normal(size=(12, runs))).interval
+        mine = rng.random((12, runs)) < rng.beta(1.4, 0.6, (12, 1))
+        theirs = rng.random((12, runs)) < rng.beta(1, 1, (12, 1))
+        lowest, highest = rate_estimate(mine).interval
+        least, most = rate_difference(mine, theirs).interval
+        covered.append((low < 90 < high, lowest < 0.7 < highest, least < 0.2 < most))
+    of_means, *of_rates = np.mean(covered, axis=0)
+    assert 0.93 < of_means < 0.97 and min(of_rates) > 0.92
+
+
+def test_one_run_in_each_world_gives_the_textbook_intervals_over_worlds():
+    assert mean_estimate([[1], [2], [3]]).interval == pytest.approx((-0.4841, 4.4841), abs=1e-4)
+    assert rate_estimate([[True]] * 81 + [[False]] * 182).interval == pytest.approx((0.2553, 0.3662), abs=1e-4)
 
 
 @pytest.fixture

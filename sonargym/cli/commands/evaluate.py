@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 import tyro
 
 from sonargym.cli.options import GoalOptions, OutputOptions, PerceptionOptions, Switch, TrialOptions, WallOptions
+from sonargym.errors import SonargymError
 
 
 @dataclass(kw_only=True)
@@ -23,6 +24,8 @@ class Command(OutputOptions, PerceptionOptions, GoalOptions, WallOptions, TrialO
     """With --seconds: start each run at any free pose."""
     video: Switch = False
     """Also write videos/<agent>/<world>.gif: the first run that failed, or else the first."""
+    workers: int | None = None
+    """Processes that share a long evaluation; by default one for each core."""
 
     def run(self) -> None:
         from sonargym.cli.display import print_tables, printable, progress_display
@@ -35,3 +38,5 @@ class Command(OutputOptions, PerceptionOptions, GoalOptions, WallOptions, TrialO
         for error in evaluation.errors:
             print(printable(error), file=sys.stderr)
         print(f"Report: {folder / 'report.html'}")
+        if broken := evaluation.broken_agents:
+            raise SonargymError(printable(f"every run of {' and of '.join(broken)} was an error"))

@@ -74,7 +74,7 @@ class Drive(Job):
             {"agent": trial.agent(controller)},
             {"world": _WORLDS.setdefault(digest(self.world), self.world)},
         )
-        evaluation = run_all(trial, agents, worlds, self.runs, self.seed, self.backend)
+        evaluation = run_all(trial, agents, worlds, self.runs, self.seed, self.backend, workers=1)
         return evaluation.summary(evaluation.runs["agent", "world"])
 
 

@@ -1,12 +1,7 @@
 """Where jobs run: in processes on this machine, or on a Dask cluster."""
 
-import os
-import pickle
-import subprocess
-import sys
 from collections.abc import Generator, Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import suppress
 from queue import SimpleQueue
 from typing import TypeAlias
 
@@ -15,61 +10,29 @@ from sonargym.errors import InputError, require_library
 from sonargym.learning.sweeps.jobs import Job, Result
 from sonargym.learning.sweeps.worker import attempt
 from sonargym.version import __version__
+from sonargym.worker_process import WorkerError, WorkerProcess
 
 CONNECT_SECONDS = 10
 
 Finished: TypeAlias = Generator[tuple[str, Result], None, None]  # keys and results, in any order; close it to stop
 
 
-class _LocalWorker:
-    """A new Python process. Unlike those of `multiprocessing`, it doesn't run the user's script again."""
-
-    def __init__(self, threads: int) -> None:
-        limits = {"NUMBA_NUM_THREADS": str(threads), "OPENBLAS_NUM_THREADS": "1"}
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", attempt.__module__],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=os.environ | limits | {"PYTHONPATH": os.pathsep.join(sys.path)},
-            process_group=0,  # Ctrl-C is for the sweep's process, which then stops its workers
-        )
-
-    @property
-    def is_dead(self) -> bool:
-        return self._process.poll() is not None
-
-    def run(self, job: Job) -> Result:
-        assert self._process.stdin and self._process.stdout
-        try:
-            pickle.dump((job, __version__), self._process.stdin)
-            self._process.stdin.flush()
-            return pickle.load(self._process.stdout)
-        except (OSError, EOFError, pickle.UnpicklingError):
-            self.kill()
-            return {"error": f"its worker died (exit status {self._process.wait()})"}
-
-    def kill(self) -> None:
-        self._process.kill()
-
-    def close(self) -> None:
-        with suppress(OSError), self._process:
-            self.kill()
-
-
 def run_locally(jobs: Mapping[str, Job], workers: int | None) -> Finished:
     """A process for each core, or for each job if those are fewer. Spare cores become the workers' threads."""
     count = min(workers or cores(), len(jobs))
     threads = max(min(workers or cores(), cores()) // count, 1)
-    started = [_LocalWorker(threads) for _ in range(count)]
-    idle: SimpleQueue[_LocalWorker] = SimpleQueue()
+    started = [WorkerProcess(threads) for _ in range(count)]
+    idle: SimpleQueue[WorkerProcess] = SimpleQueue()
     for worker in started:
         idle.put(worker)
 
     def run(key: str) -> tuple[str, Result]:
         if (worker := idle.get()).is_dead:
-            started.append(worker := _LocalWorker(threads))
+            started.append(worker := WorkerProcess(threads))
         try:
-            return key, worker.run(jobs[key])
+            return key, worker.call(attempt, jobs[key], __version__)
+        except WorkerError as error:
+            return key, {"error": str(error)}
         finally:
             idle.put(worker)
 

@@ -15,9 +15,9 @@ from sonargym.output.files import write_text
 from sonargym.output.folder import OutputFolder, optional_folder
 from sonargym.progress import Progress, silent
 from sonargym.storage import read_json
+from sonargym.worker_process import MAX_WORKERS
 
 FORMAT = 1
-MAX_WORKERS = 1024
 
 Name = TypeVar("Name")
 

@@ -1,10 +1,6 @@
-"""A job's life in a worker. As a program, this is a local worker: jobs come in on stdin, and results go to stdout."""
+"""A job's life in a worker."""
 
-import os
-import pickle
-import sys
 import threading
-from contextlib import suppress
 
 from sonargym.errors import SonargymError
 from sonargym.learning.sweeps.jobs import Job, Result
@@ -22,22 +18,3 @@ def attempt(job: Job, version: str) -> Result:
             return job.run()
     except BaseException as error:
         return {"error": str(error) if isinstance(error, SonargymError) else f"{type(error).__name__}: {error}"}
-
-
-def _serve() -> None:
-    """Jobs run in a thread, so that the worker ends at once if the sweep's process dies and the pipe closes."""
-    results = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # whatever a job prints
-
-    def answer(job: Job, version: str) -> None:
-        pickle.dump(attempt(job, version), results)
-        results.flush()
-
-    with suppress(EOFError):
-        while True:
-            threading.Thread(target=answer, args=pickle.load(sys.stdin.buffer), daemon=True).start()
-    os._exit(0)
-
-
-if __name__ == "__main__":
-    _serve()

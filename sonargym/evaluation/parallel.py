@@ -1,0 +1,170 @@
+"""An evaluation's runs, on all cores.
+
+The calling process goes through the runs from the first, and never waits. Once the rest looks
+long, worker processes take runs from the last, and the caller skips those that they have finished.
+So a small evaluation starts no process, and a worker that fails costs only time.
+
+An external agent may carry state from run to run, so its runs all stay in the caller, in order.
+"""
+
+import copy
+import pickle
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Mapping
+from contextlib import closing, suppress
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+from sonargym.controllers.agents import Agent
+from sonargym.controllers.foreign import RandomAgent
+from sonargym.controllers.goal_seeker import GoalSeeker
+from sonargym.controllers.pid import PidFollower
+from sonargym.controllers.wall_follower import WallFollower
+from sonargym.envs.base import RobotEnv
+from sonargym.evaluation.runs import Run, Trial, run_once, run_seed
+from sonargym.worker_process import WorkerError, WorkerProcess
+from sonargym.worlds.world import World
+
+SECONDS_PER_WORKER = 3.0  # of remaining work; less would not repay a process's start
+
+
+class RunKey(NamedTuple):
+    agent: str
+    world: str
+    number: int
+
+
+class Driver:
+    """Does any run of an evaluation. It keeps its env while the agent and the world stay the same."""
+
+    def __init__(
+        self,
+        trial: Trial,
+        agents: Mapping[str, Agent],
+        worlds: Mapping[str, World],
+        seed: int,
+        backend: str,
+    ) -> None:
+        self.trial = trial
+        self.agents = agents
+        self.worlds = worlds
+        self.seed = seed
+        self.backend = backend
+        self._envs: dict[tuple[str, str], RobotEnv] = {}
+
+    def run(self, key: RunKey) -> Run:
+        agent = self.agents[key.agent]
+        world = self.worlds[key.world]
+        pair = (key.agent, key.world)
+        if pair not in self._envs:
+            self.close()
+            observation = getattr(agent, "observation", "ranges")
+            self._envs[pair] = self.trial.env(world, self.backend, observation)
+        return run_once(self.trial, self._envs[pair], agent, run_seed(self.seed, world, key.number))
+
+    def close(self) -> None:
+        while self._envs:
+            self._envs.popitem()[1].close()
+
+
+def run_in_parallel(
+    driver: Driver,
+    runs: int,
+    workers: int,
+    progress: Callable[[int], None],
+) -> dict[RunKey, Run]:
+    """That many runs of each agent in each world, in at most `workers` processes with this one."""
+    factories = {name: found for name, agent in driver.agents.items() if (found := _factory(agent))}
+    external_first = sorted(driver.agents, key=factories.__contains__)
+    keys = [
+        RunKey(agent, world, number) for agent in external_first for world in driver.worlds for number in range(runs)
+    ]
+    pool = _Pool(driver, factories, deque(key for key in keys if key.agent in factories))
+    with closing(driver), closing(pool):
+        started = None  # after the first run, which loads the kernels
+        for count, key in enumerate(keys):
+            if key in pool.done:
+                continue
+            pool.done[key] = driver.run(key)
+            progress(len(pool.done))
+            if started is None:
+                started = time.monotonic()
+                continue
+            left = min(len(pool.queue), len(keys) - len(pool.done) - 1)
+            seconds = left * (time.monotonic() - started) / count
+            pool.grow(min(workers - 1, left, int(seconds / SECONDS_PER_WORKER)))
+    progress(len(keys))
+    return pool.done
+
+
+def _factory(agent: Agent) -> Callable[[], Agent] | None:
+    """How a worker makes an agent of ours, whose runs don't depend on each other."""
+    if type(agent) is WallFollower:
+        return partial(WallFollower, agent.controller, agent.setup)
+    if type(agent) is GoalSeeker:
+        return partial(GoalSeeker, agent.controller, agent.setup)
+    if type(agent) is PidFollower:
+        return partial(PidFollower, agent.setup, agent.gains, agent.perception)
+    if type(agent) is RandomAgent:
+        return partial(copy.copy, agent)
+    return None
+
+
+class _Pool:
+    """Worker processes that take runs from the end of `queue`, and put them in `done`."""
+
+    def __init__(
+        self,
+        driver: Driver,
+        factories: Mapping[str, Callable[[], Agent]],
+        queue: deque[RunKey],
+    ) -> None:
+        self.queue = queue
+        self.done: dict[RunKey, Run] = {}
+        self.threads: dict[WorkerProcess, threading.Thread] = {}
+        self._driver = driver
+        self._factories = factories
+
+    def grow(self, size: int) -> None:
+        while len(self.threads) < size:
+            worker = WorkerProcess(threads=1)
+            self.threads[worker] = threading.Thread(target=self._feed, args=[worker], daemon=True)
+            self.threads[worker].start()
+
+    def close(self) -> None:
+        for worker in self.threads:
+            worker.kill()
+        for worker, thread in self.threads.items():
+            thread.join()
+            worker.close()
+
+    def _feed(self, worker: WorkerProcess) -> None:
+        driver = self._driver
+        worlds = {name: replace(world) for name, world in driver.worlds.items()}  # without caches
+        plan = (driver.trial, self._factories, worlds, driver.seed, driver.backend)
+        with suppress(WorkerError, IndexError, pickle.PicklingError):  # the caller does what is left
+            worker.call(_begin, *plan)
+            while (key := self.queue.pop()) not in self.done:
+                self.done[key] = worker.call(_run, key)
+
+
+_driver: Driver  # in a worker process
+
+
+def _begin(
+    trial: Trial,
+    factories: Mapping[str, Callable[[], Agent]],
+    worlds: Mapping[str, World],
+    seed: int,
+    backend: str,
+) -> None:
+    global _driver
+    agents = {name: factory() for name, factory in factories.items()}
+    _driver = Driver(trial, agents, worlds, seed, backend)
+
+
+def _run(key: RunKey) -> Run:
+    return _driver.run(key)
