@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import pydantic
 
 from sonargym.errors import InputError
+from sonargym.file_kinds import expecting
 
 MAX_FILE_BYTES = 20_000_000
 
@@ -35,7 +36,9 @@ def locate(kind: str, name: str | os.PathLike[str], known: Mapping[str, Path], o
             return path
     path = Path(name).expanduser()
     if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on an overlong name)
-        raise InputError(f"unknown {kind} {str(name)!r}: it is no file, nor one of {', '.join([*known, *others])}")
+        names = ", ".join([*known, *others])
+        with expecting(kind, path):  # it may be a bag's folder
+            raise InputError(f"unknown {kind} {str(name)!r}: it is no file, nor one of {names}")
     return path
 
 

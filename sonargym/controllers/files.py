@@ -16,6 +16,7 @@ from sonargym.controllers.perception.senses import PerceptionSettings
 from sonargym.controllers.setup import WallSetup
 from sonargym.controllers.wall_follower import INPUTS, OUTPUTS, WallController
 from sonargym.errors import InputError, choose
+from sonargym.file_kinds import expecting
 from sonargym.output.files import write_text
 from sonargym.robots.description import Robot
 from sonargym.storage import Schema, blaming, locate, read_json, shipped
@@ -100,9 +101,10 @@ def load_controller(name: str | os.PathLike[str], task: None = None) -> Controll
 def load_controller(name: str | os.PathLike[str], task: str | None = None) -> Controller:
     """A shipped controller or a controller file. If a task is given, a controller for the other one is refused."""
     path = locate_controller(name)
-    content = read_json(path)
-    with blaming(path):
-        return parse_controller(content, task)
+    with expecting("controller", path):
+        content = read_json(path)
+        with blaming(path):
+            return parse_controller(content, task)
 
 
 def locate_controller(name: str | os.PathLike[str], kind: str = "controller", others: Iterable[str] = ()) -> Path:

@@ -17,6 +17,7 @@ from sonargym.controllers.files import (
 from sonargym.controllers.fuzzy import RuleBase
 from sonargym.controllers.goal_seeker import GoalController
 from sonargym.errors import InputError
+from sonargym.file_kinds import expecting
 from sonargym.output.files import write_text
 from sonargym.storage import blaming, read_json
 
@@ -33,11 +34,12 @@ def save_rules(rule_base: RuleBase, path: Path, origin: dict[str, Any]) -> None:
 def load_any(name: str | os.PathLike[str]) -> Controller | RuleBase:
     """A shipped controller, or a controller file of any task."""
     path = locate_controller(name)
-    content = read_json(path)
-    with blaming(path):
-        if task_of(content) != "custom":
-            return parse_controller(content)
-        return CustomFile.model_validate(content | {"task": "custom"}).rule_base()
+    with expecting("controller", path):
+        content = read_json(path)
+        with blaming(path):
+            if task_of(content) != "custom":
+                return parse_controller(content)
+            return CustomFile.model_validate(content | {"task": "custom"}).rule_base()
 
 
 def load_rules(name: str | os.PathLike[str]) -> RuleBase:

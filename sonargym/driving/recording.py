@@ -15,6 +15,7 @@ import numpy as np
 
 from sonargym.driving.mission import Mission
 from sonargym.errors import InputError
+from sonargym.file_kinds import expecting
 from sonargym.plane import Pose
 from sonargym.robots.backend import Reading
 from sonargym.storage import MAX_FILE_BYTES, Schema, blaming
@@ -102,7 +103,12 @@ def recorder(recording: Recording, path: Path) -> Iterator[Callable[[Step], None
 def load_recording(name: str | os.PathLike[str]) -> Recording:
     """A recording, or the one in a run's folder. A last line that was cut short is left out."""
     path = Path(name).expanduser()
-    path, recording = path / FILE_NAME if os.path.isdir(path) else path, None  # noqa: PTH112
+    with expecting("recording", path):
+        return _read(path / FILE_NAME if os.path.isdir(path) else path)  # noqa: PTH112
+
+
+def _read(path: Path) -> Recording:
+    recording = None
     try:
         with path.open("rb") as file:
             for number, line in enumerate(iter(lambda: file.readline(MAX_FILE_BYTES), b""), 1):

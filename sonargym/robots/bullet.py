@@ -3,9 +3,11 @@
 import math
 import os
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from sonargym.errors import InputError
+from sonargym.file_kinds import expecting
 from sonargym.plane import Pose, arc, compose
 from sonargym.robots.backend import Reading, Start
 from sonargym.robots.contact import share_before_movers
@@ -49,8 +51,9 @@ class BulletBackend(KinematicBackend):
         scale: float = 1.0,
     ) -> Prop:
         """Fix a model at x, y and z (m), from now on and after every reset. The robot hears it and can hit it."""
-        prop = Prop(urdf, position, heading, material, scale)
-        prop.body = prop.add_to(self.scene)
+        with expecting("model", Path(urdf).expanduser()):
+            prop = Prop(urdf, position, heading, material, scale)
+            prop.body = prop.add_to(self.scene)
         self.props.append(prop)
         self._start_check = None
         return prop

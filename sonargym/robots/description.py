@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from pydantic import AfterValidator, Field, model_validator
 
 from sonargym.errors import choose
+from sonargym.file_kinds import expecting
 from sonargym.robots.topics import Topics
 from sonargym.storage import Schema, blaming, locate, shipped
 from sonargym.yaml_file import YamlFile
@@ -142,6 +143,8 @@ def load_robot(robot: RobotLike) -> Robot:
     """A shipped robot or a robot file."""
     if isinstance(robot, Robot):
         return robot
-    file = YamlFile(locate("robot", robot, SHIPPED))
-    file.content.setdefault("name", file.path.stem)
-    return file.parse(Robot)
+    path = locate("robot", robot, SHIPPED)
+    with expecting("robot", path):
+        file = YamlFile(path)
+        file.content.setdefault("name", path.stem)
+        return file.parse(Robot)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from sonargym.errors import InputError
+from sonargym.file_kinds import expecting
 from sonargym.storage import locate, shipped
 from sonargym.worlds.circuit import NOMAD_SCALE, Scale
 from sonargym.worlds.clutter import cluttered_world, size_at
@@ -47,5 +48,8 @@ def load_world(world: WorldLike, scale: Scale | None = None) -> World:
         return _read_shipped(path)
     if path.suffix.lower() in IMAGE_SUFFIXES:
         raise InputError(f"{path}: an image has no scale; give its map's YAML file, or use `import-map --resolution`")
-    file = YamlFile(path)
-    return map_world(read_ros_map(file), path, scale or NOMAD_SCALE) if is_ros_map(file) else parse_world(file)
+    with expecting("world", path):
+        file = YamlFile(path)
+        if is_ros_map(file):
+            return map_world(read_ros_map(file), path, scale or NOMAD_SCALE)
+        return parse_world(file)

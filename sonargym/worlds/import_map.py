@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.transforms import Affine2D
 
 from sonargym.errors import InputError, choose
+from sonargym.file_kinds import expecting
 from sonargym.output.files import claim_files
 from sonargym.plane import Pose
 from sonargym.worlds.circuit import NOMAD_SCALE, Scale
@@ -43,7 +44,8 @@ def import_map(
     source, material = Path(source).expanduser(), choose("material", material, CRITICAL_ANGLE_DEG)
     if start is not None and (len(start) != 3 or not all(map(math.isfinite, start))):
         raise InputError(f"a start is three finite numbers (x, y, heading in degrees), not {start!r}")
-    occupancy = _read(source, resolution)
+    with expecting("map", source):
+        occupancy = _read(source, resolution)
     pose = None if start is None else Pose(float(start[0]), float(start[1]), math.radians(start[2]))
     world = map_world(occupancy, source, scale, material, pose)
     if out is not None:

@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator
 
 from sonargym.errors import InputError
+from sonargym.file_kinds import expecting
 from sonargym.learning.lifetime.episodes import VARIABLES
 from sonargym.learning.lifetime.functions import ARITY, Function
 from sonargym.learning.lifetime.trees import MAX_NODES
@@ -65,4 +66,5 @@ def _lock(path: Path) -> AbstractContextManager[None]:
 
 
 def _entries(path: Path) -> tuple[Entry, ...]:
-    return parse_json(path, LibraryFile).functions if path.exists() else ()
+    with expecting("library", path):
+        return parse_json(path, LibraryFile).functions if path.exists() else ()
