@@ -40,6 +40,7 @@ class RobotEnv(gymnasium.Env[Floats, Floats], ABC):
         render_mode: str | None,
         camera: str,
     ) -> None:
+        self.metadata = dict(self.metadata)  # the vector envs of older Gymnasiums write to it
         names = listed(world)
         if not names:
             raise InputError("the list of worlds is empty")

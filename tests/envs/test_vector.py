@@ -211,3 +211,9 @@ def test_make_vec_can_call_the_entry_points(task):
     assert isinstance(envs.unwrapped, NativeVectorEnv)
     envs.reset(seed=0)
     assert [envs.step(np.zeros((3, 2))) for _ in range(2)][-1][4]["episode"]["l"].tolist() == [2, 2, 2]
+
+
+def test_an_env_has_metadata_of_its_own_for_a_vector_env_to_write_to():
+    first, second = (gymnasium.make("sonargym:sonargym/WallFollowing-v0", backend="kinematic") for _ in range(2))
+    first.unwrapped.metadata["autoreset_mode"] = "SameStep"
+    assert "autoreset_mode" not in second.unwrapped.metadata
