@@ -37,7 +37,7 @@ def drive(
     with subprocess.Popen([sys.executable, "-m", "sonargym", *map(str, command)], stdout=subprocess.PIPE) as server:
         try:
             address = re.findall("'(.*)'", server.stdout.readline().decode())[0]
-            run_robot(agent, address, out=folder, **options)
+            run_robot(agent, address, robot=robot, out=folder, **options)
         except SonargymError as error:
             print(f"{backend}: {error}", file=sys.stderr)
         finally:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Literal, Self
 
+import numpy as np
 import shapely
 from pydantic import model_validator
 
@@ -17,7 +18,7 @@ from sonargym.envs.goal_seeking import GoalSeekingEnv
 from sonargym.envs.wall_following import WallFollowingEnv
 from sonargym.errors import InputError
 from sonargym.plane import Pose, step_between
-from sonargym.robots.backend import Backend
+from sonargym.robots.backend import ROBOT_NEEDED, Backend
 from sonargym.robots.description import Robot, RobotLike
 from sonargym.storage import Schema
 from sonargym.worlds.catalog import WorldLike
@@ -73,6 +74,21 @@ def plan_mission(
     course = load_goal_world(world or "cluttered-0", setup, goal, simulated=False)
     goals = tuple(step_between(goal_start(course, setup), Pose(x, y, 0.0))[:2] for x, y in course.goals)
     return Mission(task="goal", robot=setup.robot, top_speed=_capped(setup, top_speed), goals=goals)
+
+
+def require_own_robot(agent: Agent | Controller) -> None:
+    """Refuse an agent that holds no robot's description, or only a task's default one."""
+    setup = getattr(agent, "setup", None)
+    if setup is None or _is_default(setup.robot):
+        held = "no robot" if setup is None else f"the default robot {setup.robot.name!r}"
+        advice = "pass --robot with a shipped name or your robot's file"
+        raise InputError(f"the agent holds {held}, but {ROBOT_NEEDED}: {advice}")
+
+
+def _is_default(robot: Robot) -> bool:
+    """Other settings may have been changed for training, or since the file was written."""
+    defaults = {setup.robot.name: setup.robot for setup in (WallSetup.of(), GoalSetup.of())}
+    return robot.name in defaults and np.array_equal(robot.mounts, defaults[robot.name].mounts)
 
 
 def _capped(setup: WallSetup | GoalSetup, asked_for: float | None) -> float:

@@ -50,7 +50,7 @@ class Step(Schema):
 
 
 class Ending(Schema):
-    outcome: str  # time, goal, bump, fault or interrupted; "unfinished" if a file has no such line
+    outcome: str  # time, goal, bump, stall, fault or interrupted; "unfinished" if it is missing
     cause: str = ""
 
 

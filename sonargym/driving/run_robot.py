@@ -4,6 +4,7 @@ import json
 import math
 import os
 import shutil
+import statistics
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from datetime import datetime
@@ -15,7 +16,7 @@ from sonargym.compiled import Floats
 from sonargym.controllers.agents import Agent, AgentLike, agent_name, load_agent, resolve_agent
 from sonargym.driving.drawing import PICTURE_NAME, draw_recording
 from sonargym.driving.leash import Leash
-from sonargym.driving.mission import plan_mission
+from sonargym.driving.mission import plan_mission, require_own_robot
 from sonargym.driving.recording import FILE_NAME, Ending, Opening, Recording, Step, recorder
 from sonargym.driving.replay import ACTIONS_NAME
 from sonargym.driving.signals import interruptible
@@ -32,6 +33,8 @@ from sonargym.version import __version__
 from sonargym.worlds.catalog import WorldLike
 
 RESULTS = (FILE_NAME, PICTURE_NAME, ACTIONS_NAME, *REPORT_FILES)
+LEAST_PACE = 0.1  # of top speed: a short run may stay within the robot's radius, but not if slower
+SHORTEST_JUDGED = 1.9  # s; in a shorter run, a sound robot may not have got going
 
 
 def run_robot(
@@ -53,11 +56,12 @@ def run_robot(
 ) -> Recording:
     """Drive until the goal is reached or `seconds` have passed, and write the results to `out` or a new folder.
 
-    The goal is a point (ahead, left) in metres, or else the goals of a `world` whose start the robot
-    stands on. A `dry_run` sends no command. A fault or a bump raises `RobotFault`, and a signal
-    `KeyboardInterrupt`, once the robot is stopped and the results are written. Earlier results
-    in `out` are replaced only then, and only if an action was carried out; until then the recording
-    grows in the subfolder `unfinished`.
+    The goal is a point (ahead, left) in metres, or else the goals of a `world` whose start the
+    robot stands on. On ROS 2, `robot` is required unless the agent was trained for a robot of your
+    own. A `dry_run` sends no command. A fault, a bump or a run that got nowhere raises
+    `RobotFault`, and a signal `KeyboardInterrupt`, once the robot is stopped and the results are
+    written. Earlier results in `out` are replaced only then, and only if an action was carried out;
+    until then the recording grows in the subfolder `unfinished`.
     """
     if not is_address(backend):
         raise InputError(f"{backend!r} is not ros2 or nomad://…; for a simulated robot, use `sonargym serve`")
@@ -66,6 +70,8 @@ def run_robot(
     seconds = math.inf if seconds is None else seconds
     require_within("seconds", seconds, 0.01, math.inf)
     resolved = resolve_agent(agent)
+    if address.needs_robot and robot is None:
+        require_own_robot(resolved)
     mission = plan_mission(resolved, task, robot, side, wall_distance, top_speed, goal, world)
     ready, hardware = load_agent(resolved, mission.setup), HardwareBackend(address, mission.robot)
     env = mission.env(hardware, getattr(ready, "observation", None))
@@ -80,6 +86,8 @@ def run_robot(
                     for action in _drive(env, ready, observation, seconds, recording):
                         record(Step(**env.reading._asdict(), action=action, note=hardware.note))
                         status(recording.steps[-1])
+                    if not address.dry_run:
+                        _require_progress(recording)
         except BaseException as error:
             if recording.steps:
                 whereabouts = f"the recording is in {_write_results(recording, folder)}"
@@ -111,6 +119,25 @@ def _drive(
             if ends_at is None:  # counted from here, since the first action may have waited for the compiler
                 ends_at = env.reading.time - period + seconds
     recording.ending = Ending(outcome="time")
+
+
+def _require_progress(recording: Recording) -> None:
+    """Fail a run whose time ran out with the robot still on its starting spot."""
+    mission = recording.opening.mission
+    steps = recording.steps
+    seconds = (len(steps) - 1) * mission.robot.period
+    farthest = max(math.hypot(*step.odometry[:2]) for step in steps)
+    enough = min(mission.robot.radius, LEAST_PACE * mission.top_speed * seconds)
+    if recording.ending.outcome != "time" or seconds < SHORTEST_JUDGED or farthest >= enough:
+        return
+    turned = abs(np.diff(np.unwrap([step.odometry[2] for step in steps]))).sum()
+    cause = "only turned on the spot" if turned > math.pi / 4 else "got nowhere"
+    cause = f"the robot {cause}: it stayed within {farthest:.2f} m of its start"
+    notes = [step.note for step in steps if step.note]
+    if len(notes) > len(steps) / 2:
+        cause += f" ({statistics.mode(notes)})"
+    recording.ending = Ending(outcome="stall", cause=cause)
+    raise RobotFault(cause)
 
 
 def _write_results(recording: Recording, folder: OutputFolder) -> Path:

@@ -24,7 +24,7 @@ from sonargym.envs.goal_task import (
 )
 from sonargym.errors import InputError, choose
 from sonargym.plane import Pose
-from sonargym.robots.backend import SIMULATORS, Reading
+from sonargym.robots.backend import SIMULATORS, Reading, robot_or_default
 from sonargym.robots.description import RobotLike
 from sonargym.worlds.catalog import WorldLike
 from sonargym.worlds.routes import route_length
@@ -72,7 +72,8 @@ class GoalSeekingEnv(RobotEnv):
       by default `"slalom"`. A real robot needs either `goal`, or a world whose start it stands on.
     - `goal`: (ahead, left), in metres from the start, in place of the world's goals.
     - `backend`: `"bullet"`, `"kinematic"`, or a real robot.
-    - `robot`: a shipped name, a file or a `Robot`. `top_speed` (m/s) is by default its own.
+    - `robot`: a shipped name, a file or a `Robot`; by default `"seeker"`, except on ROS 2.
+    - `top_speed` (m/s): by default the robot's own.
     - `observation`: `"ranges"` or `"timed"`.
     - `noise`: False turns off range noise, rounding, odometry error and the start's scatter.
     - `render_mode`: `"rgb_array"` or `"human"`, seen by the `camera` `"top"` or `"3d"`.
@@ -84,13 +85,14 @@ class GoalSeekingEnv(RobotEnv):
         *,
         goal: Sequence[float] | None = None,
         backend: str = "bullet",
-        robot: RobotLike = "seeker",
+        robot: RobotLike | None = None,
         top_speed: float | None = None,
         observation: str = "ranges",
         noise: bool = True,
         render_mode: str | None = None,
         camera: str = "top",
     ) -> None:
+        robot = robot_or_default(backend, robot, "seeker")
         self.setup = setup = GoalSetup.of(robot, top_speed)
         timed = choose("observation", observation, ("ranges", "timed")) == "timed"
         simulated = str(backend).strip().casefold() in SIMULATORS

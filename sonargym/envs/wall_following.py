@@ -28,7 +28,7 @@ from sonargym.envs.wall_reward import (
 )
 from sonargym.errors import choose
 from sonargym.plane import Pose
-from sonargym.robots.backend import Reading
+from sonargym.robots.backend import Reading, robot_or_default
 from sonargym.robots.description import RobotLike
 from sonargym.worlds.catalog import WorldLike
 from sonargym.worlds.circuit import Circuit, circuits
@@ -74,7 +74,7 @@ class WallFollowingEnv(RobotEnv):
     ## Arguments
     - `world`: a shipped name, a file, `"generated-N"`, a `World`, or a list to draw from at each reset.
     - `backend`: `"bullet"`, `"bullet-wheels"` or `"kinematic"`.
-    - `robot`: a shipped name, a file or a `Robot`.
+    - `robot`: a shipped name, a file or a `Robot`; by default `"nomad200"`, except on ROS 2.
     - `side`, `wall_distance` (m from the hull) and `top_speed` (m/s): by default the right, and the robot's own.
     - `observation`: see above. `perception` is how `"wall"` is found: `"cones"`, or the paper's `"lines"`.
       `"cones"` rounds corners and widens passages, so that RD = 1 and OR = 0 is a good course there too.
@@ -87,7 +87,7 @@ class WallFollowingEnv(RobotEnv):
         world: WorldLike | Sequence[WorldLike] = "A",
         *,
         backend: str = "bullet",
-        robot: RobotLike = "nomad200",
+        robot: RobotLike | None = None,
         side: str = "right",
         wall_distance: float | None = None,
         top_speed: float | None = None,
@@ -97,6 +97,7 @@ class WallFollowingEnv(RobotEnv):
         render_mode: str | None = None,
         camera: str = "top",
     ) -> None:
+        robot = robot_or_default(backend, robot, "nomad200")
         self.setup = setup = WallSetup.of(robot, side, wall_distance, top_speed)
         observation = choose("observation", observation, ("ranges", "timed", "wall"))
         settings = PerceptionSettings.model_validate({"kind": choose("perception", perception, ("cones", "lines"))})

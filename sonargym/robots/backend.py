@@ -3,13 +3,14 @@
 from typing import NamedTuple, Protocol, runtime_checkable
 
 from sonargym.compiled import Floats
-from sonargym.errors import choose
+from sonargym.errors import InputError, choose
 from sonargym.plane import Pose
-from sonargym.robots.description import Robot
+from sonargym.robots.description import Robot, RobotLike
 from sonargym.robots.hardware.address import Address, is_address
 from sonargym.worlds.world import World
 
 SIMULATORS = ("bullet", "bullet-wheels", "kinematic")
+ROBOT_NEEDED = "any robot may answer on ROS 2, and the brake needs its true size and sensors"
 
 
 class Reading(NamedTuple):
@@ -45,6 +46,15 @@ class Backend(Protocol):
 
     def close(self) -> None:
         """Stop the motors and let go of the robot. Safe to call twice."""
+
+
+def robot_or_default(backend: str | Backend, robot: RobotLike | None, default: str) -> RobotLike:
+    """The robot that was given, or else the default, unless any robot may answer at `backend`."""
+    if robot is not None:
+        return robot
+    if isinstance(backend, str) and is_address(backend) and Address.parse(backend).needs_robot:
+        raise InputError(f"{ROBOT_NEEDED}: pass robot=, a shipped name or your robot's file")
+    return default
 
 
 def make_backend(name: str | Backend, robot: Robot) -> Backend:

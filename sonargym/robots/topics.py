@@ -1,9 +1,9 @@
 """The `ros2` part of a robot file: where the robot's data is found."""
 
 import re
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, Field, field_serializer, field_validator, model_validator
 
 from sonargym.storage import Schema
 
@@ -15,6 +15,8 @@ def _checked(name: str) -> str:
 
 
 Name = Annotated[str, Field(max_length=200), AfterValidator(_checked)]
+Names = Annotated[tuple[Name, ...], Field(min_length=1)]
+SOURCES = ("ranges", "cloud", "scan")  # the keys that say where ranges come from
 
 
 class Topics(Schema):
@@ -24,24 +26,40 @@ class Topics(Schema):
     namespace: Name | None = None
     cmd_vel: Name = "cmd_vel"
     stamped: bool | None = None  # TwistStamped or Twist; by default, whichever the robot subscribes to
-    odom: Name = "odom"
+    odom: Names = ("odom",)  # of several, the first to deliver is used
     ranges: tuple[Name, ...] | None = None  # Range topics: one for each sensor, or one with {} for its number
+    cloud: Names | None = None  # PointCloud or PointCloud2 topics, with a point for each sensor
     scan: Name | None = None  # a LaserScan, in their place
     scan_x: float = Field(default=0.0, ge=-2, le=2)  # m from the robot's centre to the scanner
     scan_y: float = Field(default=0.0, ge=-2, le=2)
     scan_angle_deg: float = Field(default=0.0, ge=-360, le=360)  # where the scan's angle 0 faces
+    no_echo: tuple[Literal["0", "nan"], ...] | None = None  # readings that mean what +inf does
     bumper: Name | None = None  # a std_msgs/Bool
 
-    @field_validator("ranges", mode="before")
+    @field_validator("odom", "ranges", "cloud", mode="before")
     @classmethod
     def _from_one_name(cls, names: Any) -> Any:
         return [names] if isinstance(names, str) else names
 
+    @field_validator("no_echo", mode="before")
+    @classmethod
+    def _from_numbers(cls, given: object) -> list[str] | None:
+        """Takes 0, 0.0, nan, NaN and .nan, alone, in a list or joined by commas."""
+        if given is None:
+            return None
+        values = given if isinstance(given, list | tuple) else str(given).split(",")
+        return [str(value).strip().lower().removeprefix(".").removesuffix(".0") for value in values]
+
+    @field_serializer("odom")
+    def _as_one_name(self, names: tuple[str, ...]) -> str | tuple[str, ...]:
+        return names[0] if len(names) == 1 else names
+
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:
-        if self.ranges and self.scan:
-            raise ValueError("give ranges or scan, not both")
-        for name in (self.namespace, self.cmd_vel, self.odom, self.scan, self.bumper):
+        if self.scan and (self.ranges or self.cloud):
+            raise ValueError(f"give {'ranges' if self.ranges else 'cloud'} or scan, not both")
+        single = self.namespace, self.cmd_vel, self.scan, self.bumper
+        for name in (*single, *self.odom, *(self.cloud or ())):
             if name and "{}" in name:
                 raise ValueError(f"{name!r}: only ranges may hold {{}}")
         return self
@@ -50,7 +68,9 @@ class Topics(Schema):
         return name if name.startswith("/") else "/" + f"{self.namespace or ''}/{name}".lstrip("/")
 
     def range_topics(self, sensors: int) -> list[str]:
-        """Each sensor's topic."""
+        """Each sensor's `Range` topic; none if the ranges come from a scan or a cloud alone."""
+        if not self.ranges and (self.scan or self.cloud):
+            return []
         names = self.ranges or ("sonar_{}",)
         if len(names) == 1:
             names *= sensors

@@ -31,6 +31,10 @@ class Rehearsal:
         self._is_over.set()
         self._thread.join()
 
+    @property
+    def first_motion(self):
+        return next(moment for moment, *command in self.commands if any(command))
+
     def seconds_to_stop(self, since):
         """From that moment to the first stop after the last motion, less what the machine's load can explain."""
         deadline = time.monotonic() + 5

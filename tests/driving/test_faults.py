@@ -12,10 +12,14 @@ from pathlib import Path
 
 import gymnasium
 import pytest
+import shapely
 
+import sonargym
 from sonargym.driving.recording import load_recording
 from sonargym.driving.run_robot import run_robot
+from sonargym.plane import Pose
 from sonargym.robots.hardware.link import RobotFault
+from sonargym.worlds.world import Shape, World
 
 TWO_PERIODS = 2 / 3
 
@@ -85,6 +89,49 @@ def test_corrupt_frames(rehearse):
     assert rehearsal.seconds_to_stop(run_into(rehearsal, harm, "corrupt frame")) < TWO_PERIODS
 
 
+def test_reversed_motors(rehearse):
+    rehearsal = rehearse("ros2")
+    stand_in = rehearsal.stand_in
+    publish = rehearsal.server.publish_odometry
+
+    def publish_backwards(stamp, turn_rate):
+        """The simulator can't reverse, so its odometry is mirrored. The twist stays as commanded."""
+        reading = stand_in.reading
+        stand_in.reading = reading._replace(odometry=reading.odometry._replace(x=-reading.odometry.x))
+        publish(stamp, turn_rate)
+        stand_in.reading = reading
+
+    rehearsal.server.publish_odometry = publish_backwards
+    with pytest.raises(RobotFault, match="motors reversed"):
+        run_robot(lambda _: (1, 0), rehearsal.address, robot=rehearsal.robot, seconds=20)
+    assert rehearsal.seconds_to_stop(rehearsal.first_motion) < 2
+
+
+def test_a_reversed_turn(rehearse):
+    rehearsal = rehearse("nomad")
+    obey = rehearsal.stand_in.command
+    rehearsal.stand_in.command = lambda speed, turn_rate: obey(speed, -turn_rate)
+    with pytest.raises(RobotFault, match="turns the other way"):
+        run_robot(lambda _: (0, 0.5), rehearsal.address, robot=rehearsal.robot, seconds=20)
+    assert rehearsal.seconds_to_stop(rehearsal.first_motion) < 2
+
+
+def test_pushing_against_what_gives_no_echo(rehearse):
+    facing_wall = World("box", Shape(shapely.box(-3, -3, 0.5, 3), "plaster"), (), Pose(0, 0, 0))
+    rehearsal = rehearse("ros2", sonargym.load_robot("nomad200").but(sonar={"sensors": [180]}), facing_wall)
+    with pytest.raises(RobotFault, match="pushing against an obstacle"):
+        run_robot(lambda _: (1, 0), rehearsal.address, robot=rehearsal.robot, seconds=20)
+    assert rehearsal.stand_in.bumps
+
+
+def test_ranges_in_centimetres(rehearse):
+    robot = sonargym.load_robot("nomad200")
+    rehearsal = rehearse("ros2", robot.but(sonar={"min_range": 2, "max_range": 100}))
+    with pytest.raises(RobotFault, match=r"/sonar_\d+ states limits of 2 to 100.*centimetres"):
+        run_robot("pid", rehearsal.address, robot=robot, seconds=20)
+    assert not any(speed for _, speed, _ in rehearsal.commands)
+
+
 def test_a_hung_agent(rehearse):
     rehearsal, release = rehearse("nomad"), threading.Event()
     try:
@@ -124,6 +171,7 @@ def test_the_guard_outlasts_a_killed_or_frozen_program(rehearse, name):
     script = Path(__file__).parents[2] / "scripts" / "run_robot.py"
     Path("agent.py").write_text("def onward(observation):\n    return 0.3, 0.0\n")
     command = [sys.executable, script, "agent.py:onward", "--backend", rehearsal.address, "--out", "run"]
+    command += ["--robot", "nomad200"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as program:
         try:
             next(line for line in program.stderr if "action" in line)

@@ -6,24 +6,32 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import closing
+from contextlib import ExitStack, closing
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
+from unittest.mock import patch
 
+import numpy as np
 import pytest
 
 import sonargym
 from sonargym.robots.hardware.__main__ import connect
 from sonargym.robots.hardware.address import Address
 from sonargym.robots.hardware.link import RobotFault
-from sonargym.robots.hardware.nomad_frames import Opcode, frame
+from sonargym.robots.hardware.nomad_frames import MASK, Opcode, frame
 
 NOMAD = sonargym.load_robot("nomad200")
 
 
 def link_to(rehearsal, options=""):
     address = Address.parse(rehearsal.address + options)
-    return closing(connect(address, address.fitted(rehearsal.robot)))
+    with ExitStack() as stack:
+        if address.protocol == "ros2" and hasattr(rehearsal, "server"):
+            # Cyclone sets a domain up once in a process, so the link joins the server's, on loopback.
+            joined = SimpleNamespace(__del__=lambda: None)
+            stack.enter_context(patch("sonargym.robots.hardware.ros2_node.Domain", return_value=joined))
+        return closing(connect(address, address.fitted(rehearsal.robot)))
 
 
 def exchange_until(link, is_done, command=None):
@@ -34,6 +42,16 @@ def exchange_until(link, is_done, command=None):
             return
         assert time.monotonic() < deadline
         time.sleep(0.02)
+
+
+@pytest.fixture
+def _one_range_type(monkeypatch):
+    """Within a process, Cyclone matches a reader and a writer only if their layouts are the same."""
+    pytest.importorskip("cyclonedds")
+    from sonargym.robots.hardware import ros2_server
+    from sonargym.robots.hardware.ros2_messages import Range
+
+    monkeypatch.setattr(ros2_server, "RangeWithVariance", Range)
 
 
 def overhear(server):
@@ -53,7 +71,7 @@ def test_what_a_nomad_is_sent(rehearse):
         "01 02 00 0d 10 5c",
         "01 03 00 12 01 17 5c",
         "01 08 00 01 2c 01 2c 01 2c 01 91 5c",
-        "01 09 00 06 00 00 ff ff ff 00 00 0d 5c",
+        "01 09 00 06 00 00 ff ff ff 00 04 11 5c",
         "01 13 00 0f 0f 00 01 02 03 04 05 06 07 08 09 0a 0b 0c 0d 0e 0f aa 5c",
         "01 08 00 05 f0 00 c2 81 c2 81 84 5c",
         "01 02 00 09 0c 5c",
@@ -67,6 +85,53 @@ def test_a_served_nomad_steers_as_slowly_as_it_was_told_to(rehearse, options, de
         exchange_until(link, lambda: link.motion.turn_rate > 0.999 * NOMAD.max_turn_rate, (0.0, NOMAD.max_turn_rate))
     seconds, _, _, heading, _ = rehearsal.stand_in.track[2]
     assert math.degrees(heading - rehearsal.stand_in.track[0][3]) == pytest.approx(degrees * seconds**2 / 2, rel=0.1)
+
+
+def test_a_nomad_dates_its_ranges_over_tcp_even_at_rest(rehearse):
+    rehearsal = rehearse("nomad", NOMAD.without_noise())
+    with link_to(rehearsal) as link:
+        exchange_until(link, lambda: rehearsal.stand_in.reading.time > 1.5 and np.ptp(link.range_times) > 0.59)
+        assert np.diff(link.range_times) % 0.64 == pytest.approx(0.04, abs=0.003)
+
+
+def test_a_serial_line_is_not_asked_for_dates(rehearse):
+    rehearsal = rehearse("nomad", backend=f"nomad://{Path.cwd()}/port")
+    heard = overhear(rehearsal.server)
+    with link_to(rehearsal):
+        assert frame(Opcode.SET_MASK, MASK).hex(" ") in heard
+
+
+@pytest.mark.parametrize("source", ["", "&cloud=sonar&odom=pose", "&cloud=sonar_pointcloud2", "&ranges=sonar_{}"])
+@pytest.mark.usefixtures("_one_range_type")
+def test_a_served_pioneer_is_read_from_each_of_its_sources(rehearse, source):
+    rehearsal = rehearse("ros2", sonargym.load_robot("pioneer3dx").without_noise())
+    with link_to(rehearsal, source) as link:
+        exchange_until(link, lambda: math.isfinite(link.range_times.min() + link.motion.time))
+        assert link.ranges == pytest.approx(rehearsal.stand_in.reading.ranges, abs=1e-5)
+
+
+@pytest.mark.usefixtures("_one_range_type")
+def test_a_sensor_that_reads_zero_names_the_setting_that_accepts_it(rehearse):
+    rehearsal = rehearse("ros2")
+    rehearsal.stand_in.catch_up = lambda catch_up=rehearsal.stand_in.catch_up: (
+        catch_up() or rehearsal.stand_in.reading.ranges.put(0, 0.0)
+    )
+    with link_to(rehearsal) as link:
+        exchange_until(link, lambda: "/sonar_0 reads 0" in link.silence(0))
+        assert "`no_echo: [0]` under ros2" in link.silence(0)
+    with link_to(rehearsal, "&no_echo=0") as link:
+        exchange_until(link, lambda: math.isfinite(link.range_times[0]))
+        assert link.ranges[0] == rehearsal.robot.sonar.max_range
+
+
+def test_a_scan_may_be_two_sweeps_old(rehearse, domain):
+    rehearsal = rehearse("ros2", backend=f"ros2://127.0.0.1?domain={domain}&scan=scan")
+    write = rehearsal.server._scan.write
+    rehearsal.server._scan = SimpleNamespace(write=lambda scan: write(replace(scan, scan_time=0.2)))
+    with link_to(rehearsal) as link:
+        exchange_until(link, lambda: link.ring_time == pytest.approx(0.4))
+        assert link.scan.time == link.range_times[0]
+        assert link.scan.points.imag.min() < -0.7
 
 
 def test_rounding_never_breaks_the_speed_cap(rehearse):

@@ -14,7 +14,15 @@ HERE = Path(__file__).parent
 pytestmark = pytest.mark.skipif("RCLPY_PYTHON" not in os.environ, reason="RCLPY_PYTHON is not set")
 
 
-@pytest.mark.parametrize(("command", "source"), [("stamped", "ranges=sonar_{}"), ("plain", "scan=scan")])
+@pytest.mark.parametrize(
+    ("command", "source"),
+    [
+        ("stamped", "ranges=sonar_{}"),
+        ("plain", "scan=scan"),
+        ("plain", "cloud=sonar"),
+        ("plain", "cloud=sonar_pointcloud2"),
+    ],
+)
 def test_driving_a_robot_on_rclpy(monkeypatch, domain, command, source):
     from sonargym.robots.hardware.ros2_node import ON_LOOPBACK
 
@@ -46,7 +54,8 @@ def test_driving_a_robot_on_rclpy(monkeypatch, domain, command, source):
         commands = [json.loads(line) for line in process.communicate()[0].splitlines()]
 
     assert not terminated
-    assert info["ranges"] == pytest.approx([6.47, 1.25, 2.5, 0.15], abs=1e-3)
+    assert info["ranges"][[0, 1, 3]] == pytest.approx([6.47, 1.25, 0.15], abs=1e-3)
+    assert info["ranges"][2] == pytest.approx(2.5 + x, abs=0.2)
     assert x > 0.2
     assert y == pytest.approx(0, abs=1e-6)
     if command == "stamped":

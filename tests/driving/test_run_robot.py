@@ -3,13 +3,15 @@
 import json
 from pathlib import Path
 
+import gymnasium
 import numpy as np
 import pytest
 
 import sonargym
 from sonargym.cli.main import main
+from sonargym.controllers.files import SHIPPED
 from sonargym.driving.drawing import echoes, line_map
-from sonargym.driving.mission import Mission, plan_mission
+from sonargym.driving.mission import Mission, plan_mission, require_own_robot
 from sonargym.driving.recording import Opening, Recording, Step, load_recording, recorder
 from sonargym.driving.replay import replay
 from sonargym.driving.run_robot import run_robot
@@ -55,7 +57,7 @@ def test_a_small_robot_is_served_at_the_start_that_its_goals_are_measured_from(r
 
 def test_a_goal_is_reached_over_ros2(rehearse):
     rehearsal = rehearse("ros2", sonargym.load_robot("seeker"), "slalom")
-    recording = run_robot("human", rehearsal.address, goal=(0.4, 0.05), seconds=20, out="run")
+    recording = run_robot("human", rehearsal.address, robot="seeker", goal=(0.4, 0.05), seconds=20, out="run")
     assert recording.ending.outcome == "goal"
     assert 0.15 < rehearsal.stand_in.reading.odometry.x < 0.4
     _, recorded, actions = replay("run", "human")
@@ -96,6 +98,34 @@ def test_an_agent_that_is_already_loaded_brings_its_robot_and_speed_cap(name):
     agent = sonargym.load_agent(name, sonargym.WallSetup.of("pioneer3dx", "left"))
     mission = plan_mission(agent, None, None, None, None, None, None, None)
     assert (mission.robot.name, mission.side, mission.top_speed) == ("pioneer3dx", "left", 0.3)
+
+
+@pytest.mark.parametrize("agent", [*SHIPPED, "pid", "random", lambda observation: (1, 0), "copy.json"])
+def test_ros2_needs_a_robot_for_a_shipped_or_external_agent(agent):
+    Path("copy.json").write_text(SHIPPED["paper"].read_text().replace('"latency": 0.0', '"latency": 0.1'))
+    with pytest.raises(InputError, match="pass --robot"):
+        run_robot(agent, "ros2://127.0.0.1")
+
+
+@pytest.mark.parametrize("robot", ["pioneer3dx", sonargym.load_robot("nomad200").but(radius=0.2)], ids=["", "edited"])
+def test_an_agent_for_a_robot_of_ones_own_needs_no_other(robot):
+    assert require_own_robot(sonargym.load_agent("pid", sonargym.WallSetup.of(robot))) is None
+
+
+@pytest.mark.parametrize("task", ["WallFollowing", "GoalSeeking"])
+def test_an_env_on_ros2_needs_a_robot(task):
+    with pytest.raises(InputError, match="pass robot="):
+        gymnasium.make(f"sonargym/{task}-v0", backend="ros2://127.0.0.1")
+
+
+def test_a_pioneer_that_only_spins_is_named_first_and_fails(rehearse, capsys, caplog):
+    rehearsal = rehearse("ros2", sonargym.load_robot("pioneer3dx"))
+    Path("agent.py").write_text("def spin(observation):\n    return -1.0, 1.0\n")
+    options = ["--backend", f"{rehearsal.address}&cloud=sonar", "--robot", "pioneer3dx", "--seconds", "2"]
+    assert main(["run-robot", "agent.py:spin", *options, "--out", "run"]) == 1
+    assert "only turned on the spot" in capsys.readouterr().err
+    assert "'pioneer3dx' (radius 0.26 m, 16 sensors), whose speed cap is 0.3 m/s" in caplog.messages[0]
+    assert load_recording("run").ending.outcome == "stall"
 
 
 @pytest.fixture

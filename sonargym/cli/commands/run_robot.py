@@ -16,6 +16,9 @@ class Command(OutputOptions, GoalOptions, WallOptions):
     """A shipped agent, a controller file, file.py:name, module:name or sb3:ppo:model.zip."""
     backend: Annotated[str, tyro.conf.arg(metavar="URL")]
     """Where the robot is: ros2, ros2?domain=N, nomad://HOST[:PORT] or nomad:///dev/ttyS0."""
+    robot: str | None = None
+    """A shipped robot or a robot file; by default the controller's own.
+    Required on ROS 2, unless the controller was trained for a robot of your own."""
     task: Literal["wall", "goal"] | None = None
     """What the agent is to do; by default what the controller was made for, or wall unless there is a goal."""
     world: str | None = None

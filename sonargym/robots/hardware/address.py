@@ -9,7 +9,7 @@ from pydantic import Field
 
 from sonargym.errors import InputError, choose, require_library
 from sonargym.robots.description import Robot
-from sonargym.robots.topics import Topics
+from sonargym.robots.topics import SOURCES, Topics
 from sonargym.storage import Schema, blaming
 
 FORMS = "ros2, nomad://HOST[:PORT] or nomad:///dev/ttyS0"
@@ -50,6 +50,11 @@ class Address(Schema):
         """Whether it leads to this computer: to loopback, or to a pseudo-terminal."""
         return self.host == LOOPBACK or (bool(self.device) and os.path.realpath(self.device).startswith("/dev/pts/"))
 
+    @property
+    def needs_robot(self) -> bool:
+        """Whether it can move a robot of any kind, so that no default description will do."""
+        return self.protocol == "ros2" and not self.dry_run
+
     def fitted(self, robot: Robot) -> Robot:
         """The robot with this address's topics, checked to suit the protocol."""
         require_library(f"the {self.protocol} backend", *LIBRARIES[self.protocol])
@@ -57,7 +62,7 @@ class Address(Schema):
             raise InputError("zeroing moves the robot, so it can't be part of a dry run")
         if self.protocol == "nomad" and len(robot.sonar.sensors) > NOMAD_SENSORS:
             raise InputError(f"robot {robot.name!r} has more sensors than the {NOMAD_SENSORS} of the Nomad's protocol")
-        other_source = {"ranges": None, "scan": None} if self.topics.keys() & {"ranges", "scan"} else {}
+        other_source = dict.fromkeys(SOURCES) if self.topics.keys() & SOURCES else {}
         return robot.but(ros2=other_source | self.topics) if self.topics else robot
 
 

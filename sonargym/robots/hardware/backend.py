@@ -1,6 +1,7 @@
 """The backend of a real robot. All that it does is talk to the guard's process."""
 
 import json
+import logging
 import os
 import subprocess
 import sys
@@ -32,6 +33,12 @@ class HardwareBackend:
         if address.protocol == "nomad" and not address.is_rehearsal:
             _require_nomad_ring(robot)
         self._settings = address.model_dump(), address.fitted(robot).model_dump()
+        verb = "listening to" if address.dry_run else "driving"
+        self._announcement = (
+            f"sonargym: {verb} the robot {robot.name!r} "
+            f"(radius {robot.radius:g} m, {len(robot.sonar.sensors)} sensors), "
+            f"whose speed cap is {robot.speed_cap:g} m/s"
+        )
         self._guard: subprocess.Popen[bytes] | None = None
         self.note = ""  # why the guard slowed or stopped the robot in the last period, if it did
 
@@ -50,6 +57,7 @@ class HardwareBackend:
 
     def _launch(self) -> object:
         """Start the guard, out of reach of the terminal's Ctrl-C and Ctrl-Z; returns its first request."""
+        logging.getLogger("sonargym").warning(self._announcement)
         self._guard = subprocess.Popen(
             [sys.executable, "-P", "-m", __package__],
             stdin=subprocess.PIPE,

@@ -24,6 +24,7 @@ class Brake:
         self._mounts = x + 1j * y
         self._cones = np.exp(1j * (angle[:, None] + math.radians(robot.sonar.cone_deg) * np.array([-0.5, 0, 0.5])))
         self._heard = link.range_times.copy()
+        self._scanned_at = link.scan.time
         self._echoes: deque[tuple[float, np.ndarray]] = deque()
 
     def listen(self, now: float) -> None:
@@ -34,9 +35,11 @@ class Brake:
         for sensor in np.flatnonzero((link.range_times > self._heard) & (link.ranges < sonar.max_range)):
             is_too_close = link.ranges[sensor] <= sonar.min_range + sonar.resolution / 2  # so it may be touching
             points = self._mounts[sensor] + (0.0 if is_too_close else link.ranges[sensor]) * self._cones[sensor]
-            then = link.motion.at(link.range_times[sensor])
-            self._echoes.append((now, then.place + points * np.exp(1j * then.heading)))
+            self._remember(now, link.range_times[sensor], points)
         self._heard = link.range_times.copy()
+        if link.scan.time > self._scanned_at:
+            self._scanned_at = link.scan.time
+            self._remember(now, *link.scan)
         while self._echoes and self._echoes[0][0] < now - link.ring_time - self._robot.period - MEMORY:
             self._echoes.popleft()
 
@@ -51,3 +54,7 @@ class Brake:
         free = ((abs(points[ahead]) - robot.radius) / closing[ahead]).min(initial=math.inf) - MARGIN * robot.radius
         deceleration, delay = GRIP * robot.max_acceleration, REACTION + robot.latency
         return deceleration * (math.sqrt(delay**2 + 2 * max(free, 0.0) / deceleration) - delay)
+
+    def _remember(self, now: float, measured_at: float, points: np.ndarray) -> None:
+        then = self._link.motion.at(measured_at)
+        self._echoes.append((now, then.place + points * np.exp(1j * then.heading)))

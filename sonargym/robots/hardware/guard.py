@@ -15,6 +15,7 @@ import numpy as np
 from sonargym.robots.description import Robot
 from sonargym.robots.hardware.brake import Brake
 from sonargym.robots.hardware.link import Command, Link
+from sonargym.robots.hardware.motion_monitor import MotionMonitor
 
 STALE = 1.6  # control periods that an input may be overdue
 LATE = 0.6  # control periods from a reading to the agent's answer
@@ -38,6 +39,7 @@ class Guard:
     def begin(self) -> None:
         """Come to rest. A reading follows when every input is fresh."""
         self._command: Command = None
+        self._monitor: MotionMonitor | None = None
         self._begun_at, self._is_starting = self._clock(), True
         self.due = self._doubted_at = self._answered_at = math.inf  # `due` is when the period ends
         self._ended_at = -math.inf
@@ -59,7 +61,8 @@ class Guard:
     def tick(self) -> dict[str, Any] | None:
         """Talk to the robot once. Returns a reading or a fault, if one is owed and ready."""
         link, before, doubted = self._link, self._link.motion, self._doubt
-        link.exchange(self._allowed(self._clock()))
+        command = self._allowed(self._clock())
+        link.exchange(command)
         if self._doubt and not doubted:  # only now, since a terminal can block
             logging.getLogger("sonargym").warning("sonargym: stopped the robot: %s", self._doubt)
         now = self._clock()
@@ -70,6 +73,8 @@ class Guard:
         jump = abs(link.motion.place - before.place)
         if jump > JUMP + self._robot.max_speed * abs(link.motion.time - before.time):
             self._fault = self._fault or f"the odometry jumped by {jump:.1f} m"
+        if self._monitor and not self._fault:
+            self._fault = self._monitor.observe(now, command)
         if self._fault and math.isfinite(self.due):
             link.exchange(None)
             self.due = math.inf
@@ -94,7 +99,7 @@ class Guard:
             return None
         (speed, turn_rate), limit = self._command, self._brake.limit(now)
         if limit < speed:
-            self._note = self._note or "braking for an obstacle"
+            self._note = self._note or self._link.ambiguity or "braking for an obstacle"
         return min(speed, limit), turn_rate
 
     def _bad_input(self, now: float) -> str:
@@ -106,11 +111,13 @@ class Guard:
 
     def _start(self, now: float) -> dict[str, Any] | None:
         robot, link, waited = self._robot, self._link, now - self._begun_at
-        self._fault = self._bad_input(now) or ("the bumper is pressed" if link.bumper else "")
+        obstacle = "the bumper is pressed" if link.bumper else link.ambiguity
+        self._fault = self._bad_input(now) or obstacle
         is_rolling = abs(link.motion.speed) > 0.02 * robot.max_speed
         if waited < (START_TIME if self._fault else is_rolling * (0.5 + robot.max_speed / robot.max_acceleration)):
             return None
         self._is_starting, self._begun_at = False, now
+        self._monitor = None if link.dry_run else MotionMonitor(robot, link, now)
         return {"fault": f"the robot is not ready: {self._fault}"} if self._fault else self._reading(now)
 
     def _reading(self, now: float) -> dict[str, Any]:

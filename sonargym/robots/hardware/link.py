@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sonargym.errors import SonargymError
 from sonargym.robots.description import Robot
@@ -34,16 +35,27 @@ class Motion(NamedTuple):
         return self._replace(time=time, place=place, heading=self.heading + turn)
 
 
+class Scan(NamedTuple):
+    """Where the beams of a laser scan hit. What is too close to measure is placed on the hull."""
+
+    time: float
+    points: NDArray[np.complex128]  # x + iy in the robot's frame at that time, m
+
+
 class Link(ABC):
     """The latest of each input, and when it was measured."""
 
-    def __init__(self, robot: Robot) -> None:
+    def __init__(self, robot: Robot, dry_run: bool = False) -> None:
+        self.dry_run = dry_run  # if so, no command is sent
         sensors = len(robot.sonar.sensors)
         self.motion = Motion()
         self.ranges = np.full(sensors, robot.sonar.max_range)
         self.range_times = np.full(sensors, -math.inf)
         self.ring_time = robot.sonar.ring_time  # s that a range may age while all is well
+        self.scan = Scan(-math.inf, np.empty(0, complex))
+        self.steering_acceleration = math.inf  # rad/s², if the link has set one
         self.bumper = False
+        self.ambiguity = ""  # why readings that count as an obstacle may be none
         self.trouble = ""  # what is wrong with the link itself, for now
 
     @abstractmethod

@@ -12,11 +12,13 @@ from sonargym.robots.hardware.address import NOMAD_SENSORS, Address
 from sonargym.robots.hardware.link import Command, Link, Motion, RobotFault
 from sonargym.robots.hardware.nomad_frames import (
     ANGLE_UNIT,
+    DATED_MASK,
     END_OF_ORDER,
     GREETING_BYTES,
     INCH,
     LENGTH_UNIT,
     MASK,
+    MAX_LENGTH,
     NO_ECHO,
     BadFrame,
     FrameReader,
@@ -46,8 +48,8 @@ def open_port(address: Address) -> serial.SerialBase:
 
 class NomadLink(Link):
     def __init__(self, address: Address, robot: Robot) -> None:
-        super().__init__(robot)
-        self._robot, self._dry_run = robot, address.dry_run
+        super().__init__(robot, address.dry_run)
+        self._robot = robot
         self._ring = RingClock(robot)
         self.range_times, self.ring_time = self._ring.times, self._ring.ring_time + SLACK
         self._state: State | None = None
@@ -59,8 +61,8 @@ class NomadLink(Link):
             raise
 
     def exchange(self, command: Command) -> None:
-        request = frame(Opcode.GET_STATE if self._dry_run else Opcode.STOP)
-        if command and not self._dry_run:
+        request = frame(Opcode.GET_STATE if self.dry_run else Opcode.STOP)
+        if command and not self.dry_run:
             speed = min(round(command[0] / LENGTH_UNIT), int(self._robot.speed_cap / LENGTH_UNIT))
             turn_rate = round(command[1] / ANGLE_UNIT)
             request = frame(Opcode.VELOCITIES, words(speed, turn_rate, turn_rate))  # the ring is on the turret
@@ -73,10 +75,12 @@ class NomadLink(Link):
     def silence(self, sensor: int | None) -> str:
         if sensor is None:
             return "the odometry is stale: the robot's clock stands still"
+        if self._state and self._state.attachments:
+            return f"sonar {sensor} is stale: it last fired {self._state.ages[sensor]:.1f} s ago"
         return f"sonar {sensor} is stale: no range changes as the robot moves"
 
     def close(self) -> None:
-        if not self._dry_run:
+        if not self.dry_run:
             with suppress(BadFrame, RobotFault):
                 self._ask(frame(Opcode.STOP), 0.5)
         self._port.close()
@@ -91,16 +95,18 @@ class NomadLink(Link):
         acceleration = min(math.ceil(robot.max_acceleration / LENGTH_UNIT), 0x7FFF)
         seconds = min(STEERING_TIME, robot.max_speed / robot.max_acceleration)
         steering = min(round(10 * (address.steering_acceleration_deg or robot.max_turn_rate_deg / seconds)), 0x7FFF)
+        self.steering_acceleration = steering * ANGLE_UNIT
         order = bytes(range(len(self.ranges))).ljust(NOMAD_SENSORS, bytes([END_OF_ORDER]))
-        if not self._dry_run:
+        if not self.dry_run:
             self._set(Opcode.STOP)
         if address.zero:
             self._set(Opcode.SET_TIMEOUT, bytes([round(ZEROING_TIME)]))
             self._set(Opcode.ZERO, seconds=ZEROING_TIME)
-        if not self._dry_run:
+        if not self.dry_run:
             self._set(Opcode.SET_TIMEOUT, bytes([MOTOR_TIMEOUT]))
             self._set(Opcode.ACCELERATIONS, words(acceleration, steering, steering))
-        self._set(Opcode.SET_MASK, MASK)
+        # At 9600 baud, the attachments would add 0.6 s to each reply.
+        self._set(Opcode.SET_MASK, MASK if address.device else DATED_MASK)
         self._set(Opcode.SET_SONAR, bytes([self._ring.rate]) + order)
 
     def _set(self, opcode: Opcode, payload: bytes = b"", seconds: float = SETTING_TIME) -> None:
@@ -124,7 +130,7 @@ class NomadLink(Link):
                 try:
                     opcode, payload = reader.take() or (None, b"")
                 except BadFrame:
-                    self._port.read(256)  # let the rest of it go by
+                    self._port.read(MAX_LENGTH)  # let the rest of it go by
                     raise
                 if opcode == request[3]:
                     return payload
@@ -149,4 +155,8 @@ class NomadLink(Link):
         self.motion = Motion(measured_at, place, heading, state.speed * LENGTH_UNIT, turn_rate)
         inches, sonar = np.frombuffer(state.sonar, np.uint8, len(self.ranges)), self._robot.sonar
         self.ranges = np.where(inches == NO_ECHO, math.inf, inches * INCH).clip(sonar.min_range, sonar.max_range)
-        self._ring.update(inches, measured_at, place)
+        if state.attachments:
+            self.range_times = measured_at - np.array(state.ages[: len(inches)])
+        else:
+            self._ring.update(inches, measured_at, place)
+            self.range_times = self._ring.times

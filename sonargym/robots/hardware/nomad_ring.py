@@ -1,4 +1,4 @@
-"""When each of a Nomad's ranges was measured. Its replies don't say, so it is worked out from what changes."""
+"""When each of a Nomad's ranges was measured, worked out from what changes in undated replies."""
 
 import math
 

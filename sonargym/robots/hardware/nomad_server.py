@@ -9,8 +9,10 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from sonargym.robots.hardware.address import LOOPBACK, NOMAD_SENSORS, Address
-from sonargym.robots.hardware.link import RobotFault
+from sonargym.robots.hardware.link import Motion, RobotFault
 from sonargym.robots.hardware.nomad import open_port
 from sonargym.robots.hardware.nomad_frames import (
     ANGLE_UNIT,
@@ -20,6 +22,7 @@ from sonargym.robots.hardware.nomad_frames import (
     LENGTH_UNIT,
     MASK,
     NO_ECHO,
+    Attachment,
     BadFrame,
     FrameReader,
     Opcode,
@@ -95,10 +98,12 @@ class NomadServer:
     def state(self) -> State:
         reading, longest = self.stand_in.reading, self.stand_in.robot.sonar.max_range
         inches = bytes(NO_ECHO if each >= longest else min(round(each / INCH), NO_ECHO) for each in reading.ranges)
-        x, y, speed = (round(value / LENGTH_UNIT) for value in (*reading.odometry[:2], reading.speed))
-        heading, rate = round(reading.odometry.heading / ANGLE_UNIT) % 3600, round(self.stand_in.turn_rate / ANGLE_UNIT)
         sonar = inches.ljust(NOMAD_SENSORS, bytes([NO_ECHO]))
-        return State(sonar, self.stand_in.bumper, x, y, heading, heading, speed, rate, rate, round(1000 * reading.time))
+        x, y, heading = reading.odometry
+        now = Motion(reading.time, complex(x, y), heading, reading.speed, self.stand_in.turn_rate)
+        ages = np.resize(reading.ages, NOMAD_SENSORS)
+        attachments = tuple(_attachment(now.at(now.time - age)) for age in ages.tolist())
+        return State._make([sonar, self.stand_in.bumper, *_attachment(now)[:-1], attachments])
 
     def close(self) -> None:
         self._hang_up()
@@ -132,3 +137,14 @@ class NomadServer:
         path.symlink_to(os.ttyname(far.fileno()))
         self._resources.callback(path.unlink)
         return near
+
+
+def _attachment(motion: Motion) -> Attachment:
+    """The odometry in the robot's own units."""
+    x = round(motion.place.real / LENGTH_UNIT)
+    y = round(motion.place.imag / LENGTH_UNIT)
+    heading = round(motion.heading / ANGLE_UNIT) % 3600
+    speed = round(motion.speed / LENGTH_UNIT)
+    rate = round(motion.turn_rate / ANGLE_UNIT)
+    milliseconds = round(1000 * motion.time)
+    return Attachment(x, y, heading, heading, speed, rate, rate, milliseconds, milliseconds)

@@ -1,43 +1,112 @@
-"""What ROS 2's range messages mean for the sensors of a robot file (REP 117)."""
+"""What ROS 2's `Range` messages and sonar point clouds mean for a robot's sensors (REP 117)."""
 
 import math
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from sonargym.robots.description import Robot, Sonar
-from sonargym.robots.hardware.link import RobotFault
+from sonargym.robots.topics import Topics
+
+if TYPE_CHECKING:
+    from sonargym.robots.hardware.ros2_messages import Range
+
+UNITS = "ROS 2 takes metres; does the driver send centimetres or millimetres?"
+LIMIT_RATIO = 20.0  # of a driver's longest range to the file's; inches would make it 39
+BLIND_ZONE = 1.0  # m; a driver whose shortest range is this or more counts in a smaller unit
+AIM_TOLERANCE = math.radians(10)  # between a cloud's point and its sensor's cone
+NO_ECHO_SHARE = 0.99  # of max_range: a cloud's point is there if there was no echo
 
 
-def sonar_range(message: Any, sonar: Sonar) -> float | None:
-    """The reading of a `Range`, or None if it is to be dropped. +inf is no echo, and -inf too close."""
+class BadReading(ValueError):
+    """A message that is to be dropped. The words follow the topic's name."""
+
+
+class Contradiction(ValueError):
+    """A message that can't come from the robot described. The words follow the topic's name."""
+
+
+def means_no_echo(values: ArrayLike, topics: Topics) -> NDArray[np.bool_]:
+    """Which values are a 0 or a NaN that the robot file declares to be no echo."""
+    declared = topics.no_echo or ()
+    return np.equal(values, 0) & ("0" in declared) | np.isnan(values) & ("nan" in declared)
+
+
+def no_echo_advice(values: ArrayLike) -> str:
+    """Words for readings that are 0 or NaN, with the setting that would accept them."""
+    is_nan = np.isnan(values)
+    kinds = ["0"] * (not is_nan.all()) + ["nan"] * bool(is_nan.any())
+    advice = f"put `no_echo: [{', '.join(kinds)}]` under ros2 in the robot file"
+    return f"{' or '.join(kinds)}; if that means no echo, {advice}"
+
+
+def check_limits(shortest: float, longest: float, sonar: Sonar, at_most: float) -> None:
+    """Refuse a message's limits (m) if the sensors that `sonar` describes can't have them.
+
+    `at_most` is the longest range (m) that such a driver could honestly state.
+    """
+    is_near = shortest < min(max(BLIND_ZONE, 3 * sonar.min_range), sonar.max_range)
+    is_alike = sonar.max_range / LIMIT_RATIO <= longest <= at_most or longest == math.inf
+    if not (is_near and is_alike):
+        raise Contradiction(
+            f"states limits of {shortest:g} to {longest:g}, but the robot file's sensors reach "
+            f"from {sonar.min_range:g} to {sonar.max_range:g} m. {UNITS}"
+        )
+
+
+def sonar_range(message: "Range", robot: Robot) -> float:
+    """The reading of a `Range`, in metres. +inf is no echo, and -inf too close."""
+    sonar = robot.sonar
     value = message.range
+    check_limits(message.min_range, message.max_range, sonar, LIMIT_RATIO * max(sonar.max_range, 1))
+    longest = message.max_range if math.isfinite(message.max_range) else _farthest_echo(sonar)
     if value == -math.inf:
         return sonar.min_range
-    if value == math.inf or value == message.max_range > message.min_range:
+    is_at_limit = value == longest > message.min_range
+    if value == math.inf or is_at_limit or means_no_echo(value, robot.topics):
         return sonar.max_range
-    if message.min_range <= value <= message.max_range:
-        return min(max(value, sonar.min_range), sonar.max_range)
-    return None
+    if value == 0 or math.isnan(value):
+        raise BadReading(f"reads {no_echo_advice(value)}")
+    if value > longest:
+        raise BadReading(f"reads {value:g}, beyond its limit of {longest:g} m. {UNITS}")
+    if value < message.min_range:
+        raise BadReading(f"reads {value:g}, below its limit of {message.min_range:g} m")
+    return min(max(value, sonar.min_range), sonar.max_range)
 
 
-def scan_ranges(scan: Any, robot: Robot) -> np.ndarray | None:
-    """For each sensor, the nearest point of a `LaserScan` in its cone; None if no beam is valid."""
-    topics, sonar = robot.topics, robot.sonar
-    lengths, spacing = np.array(scan.ranges, float), abs(scan.angle_increment)
-    is_hit = (scan.range_min <= lengths) & (lengths < scan.range_max)
-    is_valid = is_hit | np.isinf(lengths) | (lengths == scan.range_max)
-    if not is_valid.any() or not math.isfinite(scan.angle_min + spacing):
-        return None
-    angles = math.radians(topics.scan_angle_deg) + scan.angle_min + scan.angle_increment * np.arange(len(lengths))
-    beams = np.exp(1j * angles)
-    x, y, axis = robot.mounts.T[:, :, None]
-    turn_back, half_cone = np.exp(-1j * axis), math.radians(sonar.cone_deg / 2)
-    is_aligned = abs(np.angle(beams * turn_back)) <= max(half_cone, spacing / 2) + 1e-4
-    if (blind := np.flatnonzero(~is_aligned.any(axis=1) & (np.cos(axis[:, 0]) > 0.1))).size:
-        raise RobotFault(f"the scan doesn't cover sensor {blind[0]}, which faces forwards; check scan_angle_deg")
-    points = (complex(topics.scan_x, topics.scan_y) + lengths[is_hit] * beams[is_hit] - (x + 1j * y)) * turn_back
-    width = np.maximum(points.real * math.tan(half_cone), lengths[is_hit] * spacing / 2)
-    nearest = np.where((points.real > 0) & (abs(points.imag) <= width), abs(points), math.inf)
-    is_too_close = (is_aligned & (lengths == -math.inf)).any(axis=1)
-    return np.where(is_too_close, 0.0, nearest.min(axis=1, initial=math.inf)).clip(sonar.min_range, sonar.max_range)
+def cloud_ranges(points: NDArray[np.complex128], robot: Robot) -> NDArray[np.float64]:
+    """Each sensor's range (m), from a cloud whose point i is sensor i's echo in the robot's frame.
+
+    A sensor that has not fired leaves its point at the origin.
+    """
+    sonar = robot.sonar
+    x, y, axis = robot.mounts.T
+    if len(points) < len(axis):
+        raise BadReading(f"holds {len(points)} points, but the robot has {len(axis)} sensors")
+    points = points[: len(axis)]
+    lengths = abs(points)
+    is_echo = np.isfinite(lengths) & (lengths > 0)
+    seen = (np.where(is_echo, points, 0) - (x + 1j * y)) * np.exp(-1j * axis)
+    if (far := lengths[is_echo].max(initial=0)) > _farthest_echo(sonar):
+        reach = f"the robot file's sensors reach {sonar.max_range:g} m"
+        raise Contradiction(f"holds a point {far:g} away, but {reach}. {UNITS}")
+    spread = math.tan(math.radians(sonar.cone_deg / 2) + AIM_TOLERANCE)
+    is_astray = is_echo & (abs(seen.imag) > spread * seen.real + robot.radius / 2)
+    if is_astray.any():
+        sensor = is_astray.argmax()
+        raise Contradiction(
+            f"has point {sensor} at ({points[sensor].real:.2f}, {points[sensor].imag:.2f}), "
+            f"where sensor {sensor} of the robot file doesn't look"
+        )
+    is_blank = ~is_echo & ~np.isinf(lengths) & ~means_no_echo(lengths, robot.topics)
+    if is_blank.any():
+        cause = f"has no point for sensor {is_blank.argmax()}: are the sonars switched on?"
+        raise BadReading(f"{cause} It reads {no_echo_advice(lengths[is_blank])}")
+    is_echo &= abs(seen) < NO_ECHO_SHARE * sonar.max_range
+    return np.where(is_echo, np.maximum(abs(seen), sonar.min_range), sonar.max_range)
+
+
+def _farthest_echo(sonar: Sonar) -> float:
+    """The most metres that such a sensor could read, even if its file understates its reach."""
+    return max(3 * sonar.max_range, 15.0)

@@ -1,20 +1,37 @@
 """The link to a ROS 2 robot."""
 
+import cmath
 import math
 import time
 from collections import deque
 from contextlib import suppress
-from typing import Any
+from itertools import product
+from typing import Any, NamedTuple, TypeAlias
 
 from cyclonedds.core import DDSException
+from cyclonedds.sub import DataReader
 from cyclonedds.util import duration
 
 from sonargym.robots.description import Robot
 from sonargym.robots.hardware.address import LOOPBACK, Address
-from sonargym.robots.hardware.link import Command, Link, Motion, RobotFault
-from sonargym.robots.hardware.ranges import scan_ranges, sonar_range
-from sonargym.robots.hardware.ros2_messages import Bool, Header, LaserScan, Odometry, Range, Twist, TwistStamped
+from sonargym.robots.hardware.link import Command, Link, Motion, RobotFault, Scan
+from sonargym.robots.hardware.ranges import BadReading, Contradiction, cloud_ranges, sonar_range
+from sonargym.robots.hardware.ros2_messages import (
+    Bool,
+    Header,
+    LaserScan,
+    Odometry,
+    PointCloud,
+    PointCloud2,
+    Range,
+    Twist,
+    TwistStamped,
+)
 from sonargym.robots.hardware.ros2_node import Node, messages
+from sonargym.robots.hardware.scans import ScanReader, sweep_time
+from sonargym.robots.hardware.velocity import VelocityEstimator
+
+Stamped: TypeAlias = Odometry | Range | LaserScan | PointCloud | PointCloud2
 
 CLOCK_MEMORY = 3.0  # s
 
@@ -38,16 +55,29 @@ class RobotClock:
         return min(stamp + self.behind, now) if stamp and self._differences else now
 
 
+class Subscription(NamedTuple):
+    name: str
+    kind: type
+    reader: DataReader
+    sensor: int | None  # the one that a `Range` is of
+
+
 class Ros2Link(Link):
     def __init__(self, address: Address, robot: Robot) -> None:
-        super().__init__(robot)
-        self._robot, self._dry_run = robot, address.dry_run
+        super().__init__(robot, address.dry_run)
+        self._robot = robot
         topics = robot.topics
         self._node = node = Node(topics, on_loopback=address.host == LOOPBACK)
-        self._cmd_vel, self._odom = topics.absolute(topics.cmd_vel), topics.absolute(topics.odom)
-        self._sources = [topics.absolute(topics.scan)] if topics.scan else topics.range_topics(len(self.ranges))
-        self._kinds = {self._odom: Odometry} | dict.fromkeys(self._sources, LaserScan if topics.scan else Range)
-        self._readers = {name: node.subscribe(name, kind) for name, kind in self._kinds.items()}
+        self._cmd_vel = topics.absolute(topics.cmd_vel)
+        self._odometry = [self._subscribe(name, Odometry) for name in topics.odom]
+        clouds = product(topics.cloud or (), (PointCloud, PointCloud2))
+        self._sources = [self._subscribe(name, kind) for name, kind in clouds]
+        for sensor, name in enumerate(topics.range_topics(len(self.ranges))):
+            self._sources.append(self._subscribe(name, Range, sensor))
+        if topics.scan:
+            self._sources.append(self._subscribe(topics.scan, LaserScan))
+        self._scans = ScanReader(robot)
+        self._velocity = VelocityEstimator()
         self._switch = topics.bumper and node.subscribe(topics.absolute(topics.bumper), Bool, depth=16)
         self._is_pressed = False
         self._writer: Any = None
@@ -56,20 +86,15 @@ class Ros2Link(Link):
 
     def exchange(self, command: Command) -> None:
         try:
-            self.trouble = "" if self._dry_run else self._send(command)
+            self.trouble = "" if self.dry_run else self._send(command)
             self._receive(time.monotonic())
         except DDSException as error:
             raise RobotFault(f"the link to the robot is lost: {error}") from None
 
     def silence(self, sensor: int | None) -> str:
-        name = self._odom if sensor is None else self._sources[sensor % len(self._sources)]
-        kind, published = self._kinds[name].__name__, self._node.published()
-        if (name, kind) in published:
-            cause = self._flaws.get(name) or "has gone silent"
-        else:
-            others = sorted(topic for topic, other in published if other == kind and topic not in self._kinds)
-            cause = f"has no publisher of {kind}" + f" (there is {', '.join(others[:4])})" * bool(others)
-        return f"{'the odometry' if sensor is None else f'sensor {sensor}'} is stale: {name} {cause}"
+        sources = [each for each in self._sources if each.sensor in (sensor, None)]
+        cause = self._why_silent(self._odometry if sensor is None else sources)
+        return f"{'the odometry' if sensor is None else f'sensor {sensor}'} is stale: {cause}"
 
     def close(self) -> None:
         if self._writer is not None:
@@ -98,20 +123,33 @@ class Ros2Link(Link):
         wanted = "" if self._writer is None else f" as {self._kind.__name__}"
         return f"no link: nothing in domain {self._node.domain} subscribes to {self._cmd_vel}{wanted}"
 
+    def _subscribe(self, name: str, kind: type, sensor: int | None = None) -> Subscription:
+        name = self._robot.topics.absolute(name)
+        return Subscription(name, kind, self._node.subscribe(name, kind), sensor)
+
+    def _why_silent(self, sources: list[Subscription]) -> str:
+        """Words for why none of these alternatives gives a fresh value."""
+        published = self._node.published()
+        heard = [each.name for each in sources if (each.name, each.kind.__name__) in published]
+        if heard:
+            name = max(heard, key=self._flaws.__contains__)
+            return f"{name} {self._flaws.get(name) or 'has gone silent'}"
+        names = dict.fromkeys(each.name for each in sources)
+        kinds = dict.fromkeys(each.kind.__name__ for each in sources)
+        known = {each.name for each in self._sources}
+        others = sorted(name for name, kind in published if kind in kinds and name not in known)
+        hint = f" (there is {', '.join(others[:4])})" * bool(others)
+        return f"{' or '.join(names)} has no publisher of {' or '.join(kinds)}{hint}"
+
     def _receive(self, now: float) -> None:
-        for message in messages(self._readers[self._odom]):
-            self._clock.compare(message.header.seconds, now)
-            place, twist = complex(message.position.x, message.position.y), message.twist
-            values = (message.orientation.yaw, twist.linear.x, twist.angular.z)
-            is_valid = math.isfinite(place.real + place.imag + sum(values))
-            if measured_at := self._dated(self._odom, message, now, "" if is_valid else "holds a NaN or no rotation"):
-                self.motion = Motion(measured_at, place, *values)
-        for sensor, name in enumerate(self._sources):
-            for message in messages(self._readers[name]):
-                if isinstance(message, LaserScan):
-                    self._store(slice(None), scan_ranges(message, self._robot), name, message, now)
-                else:
-                    self._store(sensor, sonar_range(message, self._robot.sonar), name, message, now)
+        for source in self._odometry:
+            if arrived := messages(source.reader):
+                self._odometry = [source]  # two would differ in their origins
+                self._take_in(source, arrived[-1], now)
+                break
+        for source in self._sources:
+            for message in messages(source.reader):
+                self._take_in(source, message, now)
         if self._switch:
             presses = [message.data for message in messages(self._switch)]
             self.bumper = any(presses or [self._is_pressed])
@@ -119,14 +157,44 @@ class Ros2Link(Link):
             if not self._switch.get_subscription_matched_status().current_count:
                 self.trouble = self.trouble or f"the bumper's {self._robot.topics.bumper} has no publisher of Bool"
 
-    def _store(self, sensors: int | slice, ranges: Any, name: str, message: Any, now: float) -> None:
-        flaw = "holds a NaN, or a range outside its own limits" if ranges is None else ""
-        if measured_at := self._dated(name, message, now, flaw):
-            self.ranges[sensors], self.range_times[sensors] = ranges, measured_at
+    def _take_in(self, source: Subscription, message: Stamped, now: float) -> None:
+        if isinstance(message, Odometry):
+            self._clock.compare(message.header.seconds, now)
+        stamp = self._clock.ours(message.header.seconds, now)
+        is_late = now - stamp > self._robot.period
+        self._flaws[source.name] = f"is stamped {now - stamp:.1f} s in the past" * is_late
+        try:
+            if isinstance(message, Odometry):
+                self._take_odometry(message, stamp)
+            elif isinstance(message, LaserScan):
+                self._take_scan(message, stamp, now)
+            elif isinstance(message, Range):
+                self.ranges[source.sensor] = sonar_range(message, self._robot)
+                self.range_times[source.sensor] = stamp
+            else:
+                self.ranges[:] = cloud_ranges(message.planar_points(), self._robot)
+                self.range_times[:] = stamp
+        except BadReading as flaw:
+            self._flaws[source.name] = str(flaw)
+        except Contradiction as error:
+            raise RobotFault(f"{source.name} {error}") from None
 
-    def _dated(self, name: str, message: Any, now: float, flaw: str) -> float | None:
-        """When a message was measured, unless it has a flaw."""
-        measured_at = self._clock.ours(message.header.seconds, now)
-        is_late = now - measured_at > self._robot.period
-        self._flaws[name] = flaw or f"is stamped {now - measured_at:.1f} s in the past" * is_late
-        return None if flaw else measured_at
+    def _take_odometry(self, message: Odometry, stamp: float) -> None:
+        place = complex(message.position.x, message.position.y)
+        heading = message.orientation.yaw
+        if not cmath.isfinite(place + heading):
+            raise BadReading("holds a NaN or no rotation")
+        twist = complex(message.twist.linear.x, message.twist.linear.y), message.twist.angular.z
+        rates = self._velocity.update(message.header.seconds or stamp, place, heading, *twist)
+        self.motion = Motion(stamp, place, heading, *rates)
+
+    def _take_scan(self, scan: LaserScan, stamp: float, now: float) -> None:
+        """The stamp is the first ray's, so it is two sweeps old when the next scan arrives."""
+        sweep = sweep_time(scan)
+        measured_at = min(stamp + sweep / 2 * bool(scan.time_increment), now)
+        motion = self.motion.at(measured_at) if math.isfinite(self.motion.time) else self.motion
+        self.ranges[:] = self._scans.read(scan, motion)
+        self.range_times[:] = measured_at
+        self.ring_time = max(self._robot.sonar.ring_time, 2 * sweep)
+        self.scan = Scan(measured_at, self._scans.points)
+        self.ambiguity = self._scans.ambiguity

@@ -4,8 +4,13 @@ import math
 from dataclasses import dataclass, field
 from typing import Self
 
+import numpy as np
 from cyclonedds.idl import IdlStruct
 from cyclonedds.idl.types import array, float32, float64, int32, sequence, uint8, uint32
+from numpy.typing import NDArray
+
+FLOAT32 = 7  # a PointField's datatype
+FLOAT_TYPES = {FLOAT32: "f4", 8: "f8"}
 
 
 @dataclass
@@ -104,6 +109,77 @@ class LaserScan(IdlStruct, typename="sensor_msgs::msg::dds_::LaserScan_"):
     range_max: float32
     ranges: sequence[float32]
     intensities: sequence[float32] = field(default_factory=list)
+
+
+@dataclass
+class Point32(IdlStruct, typename="geometry_msgs::msg::dds_::Point32_"):
+    x: float32
+    y: float32
+    z: float32 = 0.0
+
+
+@dataclass
+class ChannelFloat32(IdlStruct, typename="sensor_msgs::msg::dds_::ChannelFloat32_"):
+    name: str
+    values: sequence[float32]
+
+
+@dataclass
+class PointCloud(IdlStruct, typename="sensor_msgs::msg::dds_::PointCloud_"):
+    header: Header
+    points: sequence[Point32]
+    channels: sequence[ChannelFloat32] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, header: Header, points: NDArray[np.complex128]) -> Self:
+        return cls(header, [Point32(point.real, point.imag) for point in points.tolist()])
+
+    def planar_points(self) -> NDArray[np.complex128]:
+        """Each point's x + iy."""
+        return np.array([complex(point.x, point.y) for point in self.points], complex)
+
+
+@dataclass
+class PointField(IdlStruct, typename="sensor_msgs::msg::dds_::PointField_"):
+    name: str
+    offset: uint32
+    datatype: uint8
+    count: uint32
+
+
+@dataclass
+class PointCloud2(IdlStruct, typename="sensor_msgs::msg::dds_::PointCloud2_"):
+    header: Header
+    height: uint32
+    width: uint32
+    fields: sequence[PointField]
+    is_bigendian: bool
+    point_step: uint32
+    row_step: uint32
+    data: sequence[uint8]
+    is_dense: bool
+
+    @classmethod
+    def of(cls, header: Header, points: NDArray[np.complex128]) -> Self:
+        fields = [PointField(name, 4 * index, FLOAT32, 1) for index, name in enumerate("xyz")]
+        table = np.column_stack([points.real, points.imag, np.zeros(len(points))]).astype("<f4")
+        data = list(table.tobytes())
+        return cls(header, 1, len(points), fields, False, table[0].nbytes, len(data), data, False)
+
+    def planar_points(self) -> NDArray[np.complex128]:
+        """Each point's x + iy; none unless the data holds them as floats, as `fields` says."""
+        fields = {each.name: each for each in self.fields}
+        shape = self.height, self.width
+        strides = self.row_step, self.point_step
+
+        def column(name: str) -> NDArray[np.floating]:
+            kind = (">" if self.is_bigendian else "<") + FLOAT_TYPES[fields[name].datatype]
+            return np.ndarray(shape, kind, bytes(self.data), fields[name].offset, strides).ravel()
+
+        try:
+            return np.column_stack([column("x"), column("y")]).astype(float).view(complex).ravel()
+        except (KeyError, TypeError, ValueError):
+            return np.empty(0, complex)
 
 
 @dataclass

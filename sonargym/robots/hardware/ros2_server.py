@@ -5,6 +5,8 @@ import time
 from typing import Any
 
 import numpy as np
+from cyclonedds.pub import DataWriter
+from numpy.typing import NDArray
 
 from sonargym.robots.hardware.address import EVERYWHERE, LOOPBACK, Address
 from sonargym.robots.hardware.ros2_messages import (
@@ -12,6 +14,8 @@ from sonargym.robots.hardware.ros2_messages import (
     Header,
     LaserScan,
     Odometry,
+    PointCloud,
+    PointCloud2,
     Quaternion,
     RangeWithVariance,
     Twist,
@@ -33,10 +37,14 @@ class Ros2Server:
         options = "&".join(f"{name}={value}" for name, value in (address.topics | {"domain": node.domain}).items())
         self.address = f"ros2{'' if address.host == EVERYWHERE else f'://{LOOPBACK}'}?{options}"
         self._commands = node.subscribe(topics.absolute(topics.cmd_vel), TwistStamped if topics.stamped else Twist)
-        self._odometry = node.advertise(topics.absolute(topics.odom), Odometry)
+        self._odometry = [node.advertise(topics.absolute(name), Odometry) for name in topics.odom]
         self._bumper = topics.bumper and node.advertise(topics.absolute(topics.bumper), Bool)
         self._scan: Any = topics.scan and node.advertise(topics.absolute(topics.scan), LaserScan, reliable=False)
-        names = [] if topics.scan else topics.range_topics(sensors)
+        self._clouds: list[tuple[DataWriter, type[PointCloud | PointCloud2]]] = []
+        for name in topics.cloud or ():
+            kind = PointCloud2 if name.endswith("2") else PointCloud  # as Pioneer drivers name them
+            self._clouds.append((node.advertise(topics.absolute(name), kind), kind))
+        names = topics.range_topics(sensors)
         self._sonars = [node.advertise(name, RangeWithVariance, reliable=False) for name in names]
         self._published_at, self._heading = -math.inf, 0.0
 
@@ -54,6 +62,8 @@ class Ros2Server:
             self.publish_odometry(stamp, (reading.odometry.heading - self._heading) / elapsed)
             for sensor in np.flatnonzero(reading.ages[: len(self._sonars)] < elapsed).tolist():
                 self.publish_range(stamp - reading.ages[sensor], sensor)
+            for writer, kind in self._clouds:
+                writer.write(kind.of(Header.at(stamp, "base_link"), self._echoes()))
             if self._scan:
                 self.publish_scan(stamp)
             if self._bumper:
@@ -65,7 +75,9 @@ class Ros2Server:
         x, y, heading = reading.odometry
         pose = Vector3(x, y), Quaternion(0.0, 0.0, math.sin(heading / 2), math.cos(heading / 2))
         twist = Twist.of(reading.speed, turn_rate)
-        self._odometry.write(Odometry(Header.at(stamp, "odom"), "base_link", *pose, unknown, twist, unknown))
+        message = Odometry(Header.at(stamp, "odom"), "base_link", *pose, unknown, twist, unknown)
+        for writer in self._odometry:
+            writer.write(message)
 
     def publish_range(self, stamp: float, sensor: int) -> None:
         sonar, value = self._robot.sonar, self.stand_in.reading.ranges[sensor]
@@ -76,8 +88,7 @@ class Ros2Server:
     def publish_scan(self, stamp: float) -> None:
         """The echoes as the scanner would see them; its other beams meet nothing."""
         topics, ranges, step = self._robot.topics, self.stand_in.reading.ranges, math.tau / SCAN_BEAMS
-        x, y, axis = self._robot.mounts.T
-        points = x + 1j * y + ranges * np.exp(1j * axis) - complex(topics.scan_x, topics.scan_y)
+        points = self._echoes() - complex(topics.scan_x, topics.scan_y)
         points = points[ranges < self._robot.sonar.max_range] * np.exp(-1j * math.radians(topics.scan_angle_deg))
         beams = np.full(SCAN_BEAMS, math.inf)
         np.minimum.at(beams, np.rint(np.angle(points) / step).astype(int), abs(points))
@@ -86,3 +97,8 @@ class Ros2Server:
 
     def close(self) -> None:
         self._node.close()
+
+    def _echoes(self) -> NDArray[np.complex128]:
+        """For each sensor, the point on its axis at its range, in the robot's frame."""
+        x, y, axis = self._robot.mounts.T
+        return x + 1j * y + self.stand_in.reading.ranges * np.exp(1j * axis)

@@ -30,7 +30,8 @@ sonar:
     - {x: -0.237, y: 0.078, angle_deg: 150}
     - {x: -0.203, y: 0.119, angle_deg: 130}
     - {x: -0.157, y: 0.136, angle_deg: 90}
-ros2:
+ros2:  # whichever of these the driver publishes
   cmd_vel: cmd_vel
-  odom: odom
+  odom: [odom, pose]
+  cloud: [sonar, sonar_pointcloud2]
   ranges: sonar_{}

@@ -1,6 +1,7 @@
 """The guard on a clock of the test's own, so that every time is exact."""
 
 import math
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,9 +11,10 @@ import sonargym
 from sonargym.plane import Pose
 from sonargym.robots.backend import Start
 from sonargym.robots.hardware.guard import Guard
-from sonargym.robots.hardware.link import Link, Motion
+from sonargym.robots.hardware.link import Link, Motion, Scan
 from sonargym.robots.hardware.nomad_frames import INCH
 from sonargym.robots.hardware.nomad_ring import RingClock
+from sonargym.robots.hardware.scans import ScanReader
 from sonargym.robots.kinematic import KinematicBackend
 from sonargym.worlds.world import Shape, World
 
@@ -152,6 +154,44 @@ def test_an_agent_that_charges_at_a_wall_is_braked_short_of_it(robot, heading):
     assert not message["bumper"]
     assert "braking" in message["note"]
     assert 0 < 1.0 - bench.simulator.pose.x - robot.radius < 0.2
+
+
+def scan_of_a_post(bench, post, blind_value, range_min):
+    """What a scanner at the robot's centre sees of a post 4 cm thick, in a hall that is out of range."""
+    seen = (post - bench.motion.place) * np.exp(-1j * (bench.motion.heading + np.radians(np.arange(360))))
+    inside = np.sqrt(np.maximum(0.02**2 - seen.imag**2, 0))
+    lengths = np.where((inside > 0) & (seen.real > 0), seen.real - inside, math.inf)
+    lengths[lengths < range_min] = blind_value
+    return SimpleNamespace(
+        ranges=lengths, angle_min=0, angle_increment=math.radians(1), range_min=range_min, range_max=8
+    )
+
+
+@pytest.mark.parametrize("blind_value", [0, math.nan, -math.inf, 0.01, 0.4, math.inf])
+@pytest.mark.parametrize(("post", "range_min"), [(1.5 + 0.15j, 0.1), (1.5 + 0.15j, 0.6), (1.5, 0.6)])
+def test_a_thin_post_stops_the_robot_between_cones_and_within_range_min(post, range_min, blind_value):
+    robot = NOMAD.but(sonar={"sensors": [0, 90, -90], "cone_deg": 5}, ros2={"no_echo": [0, "nan"]})
+    bench = Bench(robot)
+    reader = ScanReader(robot)
+    exchange = bench.exchange
+
+    def exchange_with_scan(command):
+        exchange(command)
+        if len(bench.sent) % 4 == 1:
+            bench.scanned = reader.read(scan_of_a_post(bench, post, blind_value, range_min), bench.motion)
+            bench.scan = Scan(bench.motion.time, reader.points)
+        bench.ranges[:] = bench.scanned
+
+    bench.exchange = exchange_with_scan
+    bench.answer()
+    assert "braking" in bench.drive(30, 0.38)["note"]
+    assert 0.02 < abs(post - bench.motion.place) - robot.radius < 0.4
+
+
+def test_readings_that_may_be_an_obstacle_keep_the_robot_from_starting():
+    bench = Bench()
+    bench.ambiguity = "set no_echo"
+    assert bench.answer() == {"fault": "the robot is not ready: set no_echo"}
 
 
 def test_a_wall_alongside_is_no_reason_to_brake():

@@ -4,7 +4,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sonargym.robots.hardware.nomad_frames import BadFrame, FrameReader, Opcode, State, frame, numbers, words
+from sonargym.robots.hardware.nomad_frames import (
+    DATED_MASK,
+    BadFrame,
+    FrameReader,
+    Opcode,
+    State,
+    frame,
+    numbers,
+    words,
+)
 
 quick = settings(max_examples=200, derandomize=True, deadline=None, database=None)
 requests = st.tuples(st.integers(0, 255), st.binary(max_size=60))
@@ -42,11 +51,23 @@ def test_the_makers_frames_byte_for_byte(opcode, payload, expected):
 def test_a_state_is_read_in_the_makers_order():
     payload = bytes(range(20, 36)) + bytes.fromhex("080001 1080 2000 8403 8503 f000 c281 c181 07 78563412 aabb")
     state = State.unpack(payload)
-    assert state == (bytes(range(20, 36)), 0x080001, -16, 32, 900, 901, 240, -450, -449, 0x12345678)
+    assert state == (bytes(range(20, 36)), 0x080001, -16, 32, 900, 901, 240, -450, -449, 0x12345678, ())
     assert state.pack()[:33] == payload[:33]
     assert state.pack(bytes.fromhex("0700 0200 04 0100")).hex(" ") == "ff ff 15 20 00 00 00 00 78 56 34 12 00 00"
     with pytest.raises(BadFrame, match="39 bytes"):
         State.unpack(payload[1:])
+
+
+def test_attachments_lie_between_the_ranges_and_the_bumper():
+    attached = bytes.fromhex("10000080 20000100 84030000 85030000 f0000000 c2010080 c1010080 00ffffff 38ffffff")
+    rest = bytes.fromhex("080001 1080 2000 8403 8503 f000 c281 c181 00 64000000 0000")
+    payload = bytes(range(20, 36)) + 16 * attached + rest
+    state = State.unpack(payload)
+    assert state.attachments[15] == (-16, 65568, 900, 901, 240, -450, -449, 2**32 - 256, 2**32 - 200)
+    assert (state.x, state.milliseconds) == (-16, 100)
+    assert state.ages == [0.3] * 16  # across the clock's wrap
+    assert state.pack(DATED_MASK) == payload
+    assert state.pack() == payload[:16] + rest
 
 
 @quick
