@@ -26,6 +26,7 @@ from stable_baselines3.common.vec_env import VecNormalize
 import sonargym
 from sonargym.controllers.foreign import ForeignAgent
 from sonargym.controllers.observation import GOAL_BEARING, GOAL_DISTANCE, MOTION_FIELDS, SPEED, TURN
+from sonargym.controllers.unfinished import INTERRUPTED
 from sonargym.envs.vector import make_goal_envs, make_wall_envs
 from sonargym.errors import require_within
 from sonargym.output.files import write_text
@@ -121,7 +122,7 @@ class KeepBest(BaseCallback):
         super().__init__()
         self.settings, self.steps, self.folder = settings, steps, folder
         self.history: list[dict[str, int]] = []
-        self.best_model = io.BytesIO()
+        self.best_model: dict[bool, bytes] = {}  # its file as a finished and as an unfinished model
 
     def _on_step(self) -> bool:
         done = len(self.history) + 1
@@ -142,9 +143,14 @@ class KeepBest(BaseCallback):
         self.history.append({"steps": self.num_timesteps, "cpu_seconds": round(time.process_time()), **counts})
         print(", ".join(f"{key} {value:,}" for key, value in self.history[-1].items()), flush=True)
         if self._best() is self.history[-1]:
-            self.best_model = io.BytesIO()
-            # Without the exclusion, SAC warns of its own choice on loading.
-            self.model.save(self.best_model, exclude=["replay_buffer_class"])
+            self.best_model = {state: self._model_file(state) for state in (True, False)}
+
+    def _model_file(self, is_finished: bool) -> bytes:
+        self.model.unfinished = None if is_finished else INTERRUPTED  # reports show this attribute
+        file = io.BytesIO()
+        # Without the exclusion, SAC warns of its own choice on loading.
+        self.model.save(file, exclude=["replay_buffer_class"])
+        return file.getvalue()
 
     def _best(self) -> dict[str, int]:
         return max(reversed(self.history), key=lambda checkpoint: checkpoint["completed"])
@@ -154,12 +160,12 @@ class KeepBest(BaseCallback):
         record = {
             "format": 1,
             "settings": asdict(self.settings),
-            "unfinished": not is_finished,
             "kept": self._best(),
             "checkpoints": self.history,
         }
+        record |= {} if is_finished else {"unfinished": INTERRUPTED}
         with (self.folder if is_finished else self.folder.unfinished()).replacing() as staged:
-            (staged / "model.zip").write_bytes(self.best_model.getvalue())
+            (staged / "model.zip").write_bytes(self.best_model[is_finished])
             write_text(staged / "training.json", json.dumps(record, indent=1, default=str) + "\n")
 
 

@@ -78,5 +78,6 @@ def serve() -> None:
 
     with suppress(EOFError, pickle.UnpicklingError):
         while True:
-            threading.Thread(target=answer, args=[pickle.load(sys.stdin.buffer)], daemon=True).start()
+            request = pickle.load(sys.stdin.buffer)
+            threading.Thread(target=answer, args=[request], daemon=True).start()
     os._exit(0)

@@ -71,7 +71,7 @@ def print_table(table: Table) -> None:
     for row in table.rows:
         grid.add_row(*(Text(printable(row[index])) for index in kept))
     Console(width=10_000).print(grid)
-    print(table.caption)
+    print(printable(table.caption))
 
 
 def print_tables(tables: Mapping[str, Table]) -> None:

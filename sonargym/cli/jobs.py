@@ -32,7 +32,7 @@ class JobOptions(OutputOptions):
         with self.folder(label) as folder, progress_display() as progress:
             findings = call(**self.given(out=folder, progress=progress))
         print_tables(findings.tables)
-        print(f"Report: {folder / 'report.html'}")
+        print(f"Report: {findings.folder / 'report.html'}")
         if errors := findings.errors:
             advice = f"jobs that failed: {len(errors)}. To try them again, run the same command with --out {folder}"
             raise SonargymError("\n".join([advice, *map(printable, errors[:SHOWN_ERRORS])]))

@@ -80,5 +80,5 @@ class RunOptions:
 @dataclass(kw_only=True)
 class TrialOptions(RunOptions):
     worlds: Worlds = None
-    """Worlds to evaluate in: shipped names, files, generated-N, roomy-N or cluttered-N.
-    By default A to F; for goals, slalom and three-goals too."""
+    """Worlds to evaluate in: shipped names, files, generated-N, roomy-N, furnished-N or
+    cluttered-N. By default A to F; for goals, slalom and three-goals too."""

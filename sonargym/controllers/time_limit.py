@@ -25,7 +25,7 @@ from sonargym.errors import InputError
 SECONDS = 30.0
 AFTER_A_HANG = 0.1  # of the limit, so that an agent that always hangs doesn't take hours
 POLL_SECONDS = 0.1
-# Ignored by default and seldom used, so its handler can stay, and a program's own alarms still work.
+# Ignored by default and seldom used, so its handler can stay. SIGALRM is left to the program.
 SIGNAL: int | None = getattr(signal, "SIGURG", None)
 
 Call: TypeAlias = Callable[[], object]
@@ -123,7 +123,8 @@ class _AgentThread:
         place = None
         for frame, line in traceback.walk_stack(sys._current_frames()[ident]):
             place = TracebackType(place, frame, frame.f_lasti, line)
-        ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(ident), ctypes.py_object(SystemExit))
+        stop = ctypes.py_object(SystemExit)
+        ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(ident), stop)
         return place
 
     @staticmethod

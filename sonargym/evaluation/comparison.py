@@ -41,6 +41,7 @@ def compare(evaluation: Evaluation) -> Iterator[Line]:
             differences = {RATE: rate_difference(_completed(mine), _completed(theirs))}
             differences |= {key: mean_estimate(_values(mine, key) - _values(theirs, key)) for key in keys}
             summary = evaluation.summary([run for runs in mine for run in runs])
+            summary |= evaluation.mark(agent)
             pairs = int(np.logical_and(_completed(mine), _completed(theirs)).sum())
             yield Line(agent, name, len(worlds) > 1, summary, estimates, {} if agent == first else differences, pairs)
 

@@ -37,7 +37,7 @@ def mean_estimate(values: ArrayLike) -> Estimate:
 
 
 def rate_estimate(successes: ArrayLike) -> Estimate:
-    """The share of successes, by world and run, with Wilson's interval, which holds at 0% and 100%."""
+    """The share of successes, given by world and run. Wilson's interval holds at 0% and 100%."""
     clusters = _clusters(successes)
     rate = float(clusters.mean())
     count = _effective_count(clusters)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from sonargym.controllers.unfinished import unfinished_note
 from sonargym.evaluation.comparison import csv_records, report_entries
 from sonargym.evaluation.metrics import TRACK_COLUMNS
 from sonargym.evaluation.report import Section, agent_sections, evaluation_sections, render_report
@@ -41,9 +42,19 @@ def write_results(
     if sections is None:
         sections = agent_sections(evaluation.agents) if evaluation else []
     facts = content.get("settings", {}) | (training or {})
-    page = render_report([*(evaluation_sections(evaluation) if evaluation else []), *sections], facts)
+    tables_and_paths = evaluation_sections(evaluation) if evaluation else []
+    page = render_report([*_unfinished(evaluation, training), *tables_and_paths, *sections], facts)
     write_text(folder / "report.html", page)
     progress("Writing the report", 1, 1)
+
+
+def _unfinished(evaluation: Evaluation | None, training: dict[str, Any] | None) -> list[Section]:
+    """The section that opens the report of an unfinished controller."""
+    if training and "unfinished" in training:
+        notes = [unfinished_note("This controller", training["unfinished"])]
+    else:
+        notes = evaluation.unfinished_notes if evaluation else []
+    return [Section("Unfinished", notes)] if notes else []
 
 
 def _write_tracks(folder: Path, evaluation: Evaluation) -> None:

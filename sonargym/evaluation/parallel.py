@@ -16,6 +16,7 @@ from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
 from dataclasses import replace
 from functools import partial
+from itertools import product, starmap
 from typing import NamedTuple
 
 from sonargym.controllers.agents import Agent
@@ -38,7 +39,7 @@ class RunKey(NamedTuple):
 
 
 class Driver:
-    """Does any run of an evaluation. It keeps its env while the agent and the world stay the same."""
+    """Does any run of an evaluation, and keeps its env until the agent or the world changes."""
 
     def __init__(
         self,
@@ -79,9 +80,7 @@ def run_in_parallel(
     """That many runs of each agent in each world, in at most `workers` processes with this one."""
     factories = {name: found for name, agent in driver.agents.items() if (found := _factory(agent))}
     external_first = sorted(driver.agents, key=factories.__contains__)
-    keys = [
-        RunKey(agent, world, number) for agent in external_first for world in driver.worlds for number in range(runs)
-    ]
+    keys = list(starmap(RunKey, product(external_first, driver.worlds, range(runs))))
     pool = _Pool(driver, factories, deque(key for key in keys if key.agent in factories))
     with closing(driver), closing(pool):
         started = None  # after the first run, which loads the kernels
@@ -145,7 +144,8 @@ class _Pool:
         driver = self._driver
         worlds = {name: replace(world) for name, world in driver.worlds.items()}  # without caches
         plan = (driver.trial, self._factories, worlds, driver.seed, driver.backend)
-        with suppress(WorkerError, IndexError, pickle.PicklingError):  # the caller does what is left
+        # An IndexError is the end of the queue. After any other, the caller does what is left.
+        with suppress(IndexError, WorkerError, pickle.PicklingError):
             worker.call(_begin, *plan)
             while (key := self.queue.pop()) not in self.done:
                 self.done[key] = worker.call(_run, key)

@@ -7,6 +7,7 @@ from typing import Any
 
 from sonargym.compiled import cores
 from sonargym.controllers.agents import Agent
+from sonargym.controllers.unfinished import unfinished_note, why_unfinished
 from sonargym.errors import InputError, require_within
 from sonargym.evaluation.parallel import Driver, RunKey, run_in_parallel
 from sonargym.evaluation.runs import Run, Trial
@@ -35,7 +36,21 @@ class Evaluation:
     @property
     def results(self) -> list[dict[str, Any]]:
         """A row for each agent and world, as in `report.json` but without the intervals."""
-        return [{"agent": agent, "world": world} | self.summary(runs) for (agent, world), runs in self.runs.items()]
+        return [
+            {"agent": agent, "world": world} | self.summary(runs) | self.mark(agent)
+            for (agent, world), runs in self.runs.items()
+        ]
+
+    def mark(self, agent: str) -> dict[str, str]:
+        """What an unfinished agent's rows hold beside the figures: `unfinished`, with the reason."""
+        reason = why_unfinished(self.agents[agent])
+        return {"unfinished": reason} if reason else {}
+
+    @property
+    def unfinished_notes(self) -> list[str]:
+        """A sentence for each unfinished agent."""
+        reasons = {name: why_unfinished(agent) for name, agent in self.agents.items()}
+        return [unfinished_note(name, reason) for name, reason in reasons.items() if reason]
 
     def summary(self, runs: list[Run]) -> dict[str, Any]:
         """Counts of the outcomes, and each metric's mean over the completed runs, or None."""
@@ -60,7 +75,7 @@ class Evaluation:
     @property
     def broken_agents(self) -> list[str]:
         """The agents whose every run was an error."""
-        working = {agent for (agent, _), runs in self.runs.items() if any(run.outcome != "error" for run in runs)}
+        working = {row["agent"] for row in self.results if row["errors"] < row["runs"]}
         return [agent for agent in self.agents if agent not in working]
 
 
@@ -87,7 +102,8 @@ def run_all(
     total = len(agents) * len(worlds) * runs
     progress(step, 0, total)
     driver = Driver(trial, agents, worlds, seed, backend)
-    done = run_in_parallel(driver, runs, workers or cores(), lambda count: progress(step, count, total))
+    workers = workers or cores()
+    done = run_in_parallel(driver, runs, workers, lambda count: progress(step, count, total))
     by_pair = {
         (agent, world): [done[RunKey(agent, world, number)] for number in range(runs)]
         for agent in agents

@@ -60,7 +60,7 @@ class Run(NamedTuple):
 
 
 def run_seed(seed: int, world: World, number: int) -> int:
-    """The env's seed for a run. It is the same for every agent, whatever other worlds are listed."""
+    """The env's seed for a run. Every agent gets the same, whatever other worlds are listed."""
     return int(np.random.SeedSequence([seed, _world_key(world), number]).generate_state(1)[0])
 
 

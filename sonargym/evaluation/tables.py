@@ -46,10 +46,10 @@ def results_table(evaluation: Evaluation) -> Table:
         done = f"{line.summary['completed']}/{line.summary['runs']}"
         rows.append([line.agent, line.world, done, _percent(line.estimates[RATE], ".0f"), *metrics, _notes(line)])
     headings = ["Agent", "World", "Done", "Rate %", *(column.heading for column in columns), "Notes"]
-    caption = "Means over completed runs, with 95% confidence intervals." + _over_worlds(evaluation)
+    caption = "Means over completed runs, with 95% confidence intervals."
     if published:
         caption += " In parentheses: the paper's Table II, from its own worlds, which ours only resemble."
-    return Table(headings, rows, caption, text_columns=2)
+    return Table(headings, rows, _caption(caption, evaluation), text_columns=2)
 
 
 def differences_table(evaluation: Evaluation) -> Table:
@@ -63,12 +63,14 @@ def differences_table(evaluation: Evaluation) -> Table:
     caption = (
         "Each agent less the first, on the same seeds, with 95% confidence intervals, starred if they exclude 0. "
         "Metrics are over the pairs of runs that both completed."
-    ) + _over_worlds(evaluation)
+    )
+    caption = _caption(caption, evaluation)
     return Table(["Agent", "World", "Pairs", "Rate %", *(column.heading for column in columns)], rows, caption, 2)
 
 
-def _over_worlds(evaluation: Evaluation) -> str:
-    return " Over all worlds, each world counts as one sample." if len(evaluation.worlds) > 1 else ""
+def _caption(text: str, evaluation: Evaluation) -> str:
+    overall = ["Over all worlds, each world counts as one sample."] * (len(evaluation.worlds) > 1)
+    return " ".join([text, *overall, *evaluation.unfinished_notes])
 
 
 def _mean(estimate: Estimate, style: str) -> str:
@@ -90,7 +92,8 @@ def _star(estimate: Estimate) -> str:
 
 def _notes(line: Line) -> str:
     counts = {key: line.summary[key] for key in (*COUNTS, "interventions") if key != "completed"}
-    return ", ".join(f"{count} {key if count > 1 else key[:-1]}" for key, count in counts.items() if count)
+    notes = [f"{count} {key if count > 1 else key[:-1]}" for key, count in counts.items() if count]
+    return ", ".join(["unfinished"] * ("unfinished" in line.summary) + notes)
 
 
 def _published(evaluation: Evaluation) -> dict[str, dict[str, float]]:

@@ -64,10 +64,12 @@ def _film(evaluation: Evaluation, agent: str, world: str, run: int, max_frames: 
     observation = getattr(driver, "observation", "ranges")
     with closing(trial.env(evaluation.worlds[world], evaluation.backend, observation)) as env:
         witness = _Witness(driver, env, stride)
-        replay = run_once(trial, env, witness, run_seed(evaluation.seed, evaluation.worlds[world], run))
+        seed = run_seed(evaluation.seed, evaluation.worlds[world], run)
+        replay = run_once(trial, env, witness, seed)
         witness.note(Thoughts(remark=replay.outcome))
     shown = env.world if trial.task == "goal" else replace(env.world, goals=())
-    painter = Painter(shown, env.robot, replay.track, f"{agent} in {world}")
+    label = f"{agent} (unfinished)" if evaluation.mark(agent) else agent
+    painter = Painter(shown, env.robot, replay.track, f"{label} in {world}")
     first, *others = map(painter.paint, witness.moments)
     durations = [min(max(1000 * stride * env.robot.period / SPEED_UP, 20), 120)] * len(others) + [LAST_FRAME_MS]
     first.save(path, "GIF", save_all=True, append_images=others, duration=durations, loop=0, optimize=True)

@@ -3,12 +3,13 @@
 import os
 import time
 from dataclasses import asdict, dataclass
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from sonargym.controllers.fuzzy import RuleBase
 from sonargym.controllers.rule_files import save_rules
+from sonargym.controllers.unfinished import INTERRUPTED
 from sonargym.errors import choose
 from sonargym.evaluation.output import write_results
 from sonargym.evaluation.plots import curves_figure, surfaces_figure
@@ -25,7 +26,7 @@ from sonargym.version import __version__
 class Learned:
     rule_base: RuleBase  # call it with the inputs to get the outputs
     history: list[float]  # the best f′ of each generation
-    summary: dict[str, float]  # `training` in report.json
+    summary: dict[str, Any]  # `training` in report.json
 
 
 def learn(
@@ -41,12 +42,14 @@ def learn(
 ) -> Learned:
     """Learn rules from the behaviour's examples, and write `controller.json` and the report to `out`, if given.
 
-    Ctrl-C leaves the best rules so far in `controller.json`.
+    Ctrl-C leaves the best rules so far in `controller.json`, marked as unfinished; if `out` holds
+    earlier results, in its subfolder `unfinished`.
     """
     method, settings = choose("method", method, METHODS), WcorSettings(beta=beta, generations=generations)
     with optional_folder(out, ("controller.json", *REPORT_FILES), overwrite) as folder:
         started = time.perf_counter()
         search = new_search(method, behaviour, settings, seed)
+        mark = {"unfinished": INTERRUPTED}
 
         def learned() -> Learned:
             rule_base = search.best()
@@ -55,29 +58,33 @@ def learn(
                 "evaluations": search.evaluations,
                 "seconds": time.perf_counter() - started,
             }
-            return Learned(rule_base, search.history, summary)
+            return Learned(rule_base, search.history, summary | mark)
 
-        def save(destination: OutputFolder, result: Learned) -> None:
+        def save(destination: OutputFolder, result: Learned, sections: list[Section]) -> None:
             done = asdict(settings) | {"generations": len(search.history) - 1}
             origin = {"method": method, "settings": done, "seed": seed, "version": __version__}
             with destination.replacing() as staged:
-                save_rules(result.rule_base, staged / "controller.json", origin)
-                _write_report(staged, method, result, progress)
+                save_rules(result.rule_base, staged / "controller.json", origin | mark)
+                write_results(staged, None, result.summary, sections)
 
         try:
             for generation in search.evolve():
                 progress("Learning rules", generation, search.generations)
-        except KeyboardInterrupt:
+            mark = {}
+            result = learned()
+            if folder:
+                progress("Writing the report", 0, 1)
+                save(folder, result, _sections(method, result))
+                progress("Writing the report", 1, 1)
+        except KeyboardInterrupt as interrupt:
             if folder and search.history:
-                save(folder.unfinished(), learned())
+                save(folder.unfinished(), learned(), [])
+                interrupt.add_note(f"the best rules so far are in {folder.unfinished().path}")
             raise
-        result = learned()
-        if folder:
-            save(folder, result)
     return result
 
 
-def _write_report(folder: Path, method: str, learned: Learned, progress: Progress) -> None:
+def _sections(method: str, learned: Learned) -> list[Section]:
     rule_base, inputs = learned.rule_base, learned.rule_base.inputs
     if len(inputs) == 1:
         figures = []
@@ -89,4 +96,4 @@ def _write_report(folder: Path, method: str, learned: Learned, progress: Progres
     if len(learned.history) > 1:
         curve = curves_figure({"best": learned.history}, "generation", "best fitness f′")
         sections.insert(0, Section("Convergence", figures=[(method, curve)]))
-    write_results(folder, None, learned.summary, sections, progress)
+    return sections

@@ -1,6 +1,6 @@
 """`train_goal`: evolve an evaluation function, learn a goal seeker under it, and evaluate that."""
 
-import hashlib
+import logging
 import os
 import time
 from collections.abc import Iterator, Sequence
@@ -20,7 +20,7 @@ from sonargym.evaluation.goal_trial import GoalTrial
 from sonargym.evaluation.output import write_results
 from sonargym.evaluation.report import goal_rules_section
 from sonargym.evaluation.results import MAX_RUNS, Evaluation, run_all
-from sonargym.learning.lifetime.checkpoint import Checkpoint
+from sonargym.learning.lifetime.checkpoint import Checkpoint, SearchKey
 from sonargym.learning.lifetime.formulas import readable
 from sonargym.learning.lifetime.learner import Finding, LifetimeSettings, find_baselines, find_function, hand_over
 from sonargym.learning.lifetime.library import add_to_library, read_library, require_writable
@@ -34,7 +34,6 @@ from sonargym.robots.backend import SIMULATORS
 from sonargym.robots.description import RobotLike
 from sonargym.version import __version__
 from sonargym.worlds.catalog import WorldLike
-from sonargym.worlds.world import World
 
 # `cluttered` stands for these layouts. The result is evaluated in others.
 TRAINING_LAYOUTS = [f"cluttered-{1_000_000 + number}" for number in range(1000)]
@@ -84,42 +83,40 @@ def train_goal(
         trial.env(next(iter(test_worlds.values())), backend, "ranges").close()
     name = "cluttered" if is_general else ", ".join(worlds)
     library = None if library is None else Path(library).expanduser()
-    ancestors = read_library(library) if library else []
+    ancestors = read_library(library) if library else None
     if library:
         require_writable(library)
 
     ssgas = [Ssga(each, trial.setup, settings.ssga_population, settings.ssga_iterations) for each in worlds.values()]
     origin = {"method": "lifetime", "world": name, "settings": asdict(settings), "seed": seed, "version": __version__}
-    identity = origin | {
-        "world": _fingerprint(list(worlds.values())),
-        "robot": [trial.setup.robot.model_dump(), trial.top_speed],
-        "library": list(map(str, ancestors)),
-    }
+    key = SearchKey(list(worlds.values()), trial.setup, settings, seed, ancestors)
     with ExitStack() as stack:
-        folder = stack.enter_context(optional_folder(out, ("controller.json", *REPORT_FILES), True))
-        path = folder.path / "checkpoint.json" if folder else None
-        score = Checkpoint(scorer(*ssgas), identity, path, overwrite)
+        results = ("controller.json", *REPORT_FILES)
+        folder = stack.enter_context(optional_folder(out, results, overwrite=True))
+        score = Checkpoint(scorer(*ssgas), key, folder, overwrite)
         if folder and not (overwrite or score.is_writing):
             folder.require_no_results()
         stack.enter_context(_resumable(score))
-        started, search = time.perf_counter(), FunctionSearch(seed, settings.population, settings.iterations, ancestors)
+        started = time.perf_counter()
+        search = FunctionSearch(seed, settings.population, settings.iterations, score.ancestors)
         found = find_function(score, search, progress)
         findings = {"GP": found} | (find_baselines(score, search, progress) if baselines else {})
         rules = tuple(rules_of(hand_over(ssgas, found.function, settings.epochs, seed, progress)))
         controller = GoalController(rules, trial.setup, origin | {"function": str(found.function)})
         training = GoalTraining(controller, findings, _summary(controller, findings, time.perf_counter() - started))
+        if score.resumed_from:
+            training.summary["resumed_from"] = ", ".join(score.resumed_from)
         if evaluate:
             agents = {"lifetime": controller.agent()}
             training.evaluation = run_all(trial, agents, test_worlds, runs, seed, backend, progress)
+        if library:
+            add_to_library(library, name, found.finalists)
         if folder:
-            score.is_writing = True
             score.save()
             sections = [functions_section(findings), goal_rules_section("lifetime", controller)]
             with folder.replacing() as staged:
                 save_controller(controller, staged / "controller.json")
                 write_results(staged, training.evaluation, training.summary, sections, progress)
-        if library:
-            add_to_library(library, name, found.finalists)
     return training
 
 
@@ -127,6 +124,9 @@ def train_goal(
 def _resumable(checkpoint: Checkpoint) -> Iterator[None]:
     """The checkpoint's file is there from the start of the block until its successful end."""
     checkpoint.save()
+    for version in checkpoint.resumed_from:
+        message = "Going on with the scores that version %s saved; this version's may differ"
+        logging.getLogger(__name__).warning(message, version)
     try:
         yield
     except KeyboardInterrupt as interrupt:
@@ -135,12 +135,7 @@ def _resumable(checkpoint: Checkpoint) -> Iterator[None]:
             interrupt.add_note(f"to go on, run the same command with --out {checkpoint.path.parent}")
         raise
     if checkpoint.path:
-        checkpoint.path.unlink()
-
-
-def _fingerprint(worlds: Sequence[World]) -> str:
-    parts = (world.walls.segments.tobytes() + repr((world.start, world.goals)).encode() for world in worlds)
-    return hashlib.sha256(b"".join(parts)).hexdigest()
+        checkpoint.path.unlink(missing_ok=True)
 
 
 def _summary(controller: GoalController, findings: dict[str, Finding], seconds: float) -> dict[str, Any]:

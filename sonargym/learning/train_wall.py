@@ -12,6 +12,7 @@ import numpy as np
 from sonargym.controllers.files import save_controller
 from sonargym.controllers.perception.senses import perception_of_kind
 from sonargym.controllers.setup import WallSetup
+from sonargym.controllers.unfinished import FAILED_CHECK, INTERRUPTED, why_unfinished
 from sonargym.controllers.wall_follower import WallController
 from sonargym.errors import SonargymError, choose, require_within
 from sonargym.evaluation.evaluate import load_worlds
@@ -44,6 +45,12 @@ class WallTraining:
     evaluation: Evaluation | None = None
 
 
+class FailedCheck(SonargymError):
+    """No attempt passed the check. `training` is the best of them, marked as unfinished."""
+
+    training: WallTraining
+
+
 def train_wall(
     *,
     method: str = "wcor",
@@ -70,7 +77,9 @@ def train_wall(
     """Learn rules from the examples and, unless `refine` is off, refine them to that many `rules` by driving.
 
     A refined controller must lap new generated worlds. If none does in three attempts, the best is
-    saved and `SonargymError` is raised. Ctrl-C saves the best so far. `worlds` are only evaluated in.
+    saved and `SonargymError` is raised. Ctrl-C saves the best so far. Either is marked as
+    unfinished, and goes to the subfolder `unfinished` if `out` holds earlier results.
+    `worlds` are only evaluated in.
     """
     method, backend = choose("method", method, METHODS), choose("backend", backend, SIMULATORS)
     require_within("the seed", seed, 0, 2**63)
@@ -87,24 +96,28 @@ def train_wall(
     if evaluate:  # a backend that can't run says so now, rather than after the learning
         trial.env(next(iter(test_worlds.values())), backend, "ranges").close()
     with optional_folder(out, ("controller.json", *REPORT_FILES), overwrite) as folder:
+        saved = None
         try:
             training = learner.learn(seed)
+            if folder:  # now, in case the evaluation never ends
+                saved = _save(training, folder.unfinished())
+            if evaluate:
+                agents = {method: training.controller.agent()}
+                evaluation = run_all(trial, agents, test_worlds, runs, seed, backend, progress)
+                training.evaluation = evaluation
+            if folder:
+                destination = folder if _passes(training) else folder.unfinished()
+                saved = _save(training, destination, _sections(method, training), progress)
         except KeyboardInterrupt as interrupt:
-            if folder and (unfinished := learner.best_so_far()):
-                path = _save(unfinished, folder.unfinished())
-                interrupt.add_note(f"the best controller so far, which may not lap, is {path}")
+            if folder and (best := learner.best_so_far()):
+                saved = saved or _save(best, folder.unfinished())
+                state = "finished" if _passes(best) else "unfinished, and may not lap"
+                interrupt.add_note(f"the best controller so far, which is {state}, is {saved}")
             raise
-        if folder:
-            _save(training, folder.unfinished())
-        if evaluate:
-            agents = {method: training.controller.agent()}
-            training.evaluation = run_all(trial, agents, test_worlds, runs, seed, backend, progress)
-        saved = None
-        if folder:
-            destination = folder if _passes(training) else folder.unfinished()
-            saved = _save(training, destination, _sections(method, training), progress)
     if not _passes(training):
-        raise SonargymError(_failure(training, saved))
+        failure = FailedCheck(_failure(training, saved))
+        failure.training = training
+        raise failure
     return training
 
 
@@ -146,7 +159,8 @@ class _Learner:
         if self._attempts or self._current is None:
             return self._best_attempt() if self._attempts else None
         controller = self._current()
-        return self._summarised(WallTraining(replace(controller, origin=controller.origin | {"interrupted": True}), {}))
+        origin = controller.origin | {"interrupted": True, "unfinished": INTERRUPTED}
+        return self._summarised(WallTraining(replace(controller, origin=origin), {}))
 
     def _attempt(self, seed: int, label: str) -> WallTraining:
         search = new_search(self.method, wall_behaviour(self.blank["setup"]), self.search_settings, seed)
@@ -171,7 +185,8 @@ class _Learner:
             "lapped_generated": lapped_share(controller, rng, "generated"),
         }
         curves = {"search": search.history, "refinement": refinement.history}
-        checked = replace(controller, origin=controller.origin | laps)
+        verdict = {} if laps["lapped_roomy"] >= PASS_MARK else {"unfinished": FAILED_CHECK}
+        checked = replace(controller, origin=controller.origin | laps | verdict)
         return WallTraining(checked, {"drives": refinement.evaluations, **laps}, curves)
 
     def _best_attempt(self) -> WallTraining:
@@ -180,17 +195,20 @@ class _Learner:
     def _summarised(self, training: WallTraining) -> WallTraining:
         seconds = time.perf_counter() - self._started
         totals = {"rules": len(training.controller.rule_base), "evaluations": self._evaluations, "seconds": seconds}
-        return replace(training, summary=totals | {"attempts": len(self._attempts)} | training.summary)
+        summary = totals | {"attempts": len(self._attempts)} | training.summary
+        reason = why_unfinished(training.controller)
+        return replace(training, summary=summary | ({"unfinished": reason} if reason else {}))
 
 
 def _passes(training: WallTraining) -> bool:
-    return bool(training.summary.get("lapped_roomy", 1.0) >= PASS_MARK)
+    return why_unfinished(training.controller) is None
 
 
-def _failure(training: WallTraining, folder: Path | None) -> str:
+def _failure(training: WallTraining, saved: Path | None) -> str:
     return (
         f"in {ATTEMPTS} attempts no controller lapped {PASS_MARK:.0%} of new roomy worlds; the best lapped "
-        f"{training.summary['lapped_roomy']:.0%}{f' and is in {folder}' if folder else ''}, but don't trust it. "
+        f"{training.summary['lapped_roomy']:.0%}{f' and is {saved}' if saved else ''}. "
+        "It is unfinished, so don't trust it. "
         "Try more generations, a lower top speed, or more sensors ahead and on the wall's side."
     )
 

@@ -1,1 +1,1 @@
-"""Writing files and folders of results: one command at a time, all or nothing, and over our own files only."""
+"""Writing results: one command at a time, all or nothing, and over our own files only."""

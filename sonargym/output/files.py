@@ -40,18 +40,21 @@ def locked(lock_file: Path, guarded: Path, wait: bool = False) -> Iterator[None]
     try:
         lock.acquire()
     except filelock.Timeout:
-        raise InputError(f"another command is writing to {guarded}; wait for it, or choose another --out") from None
+        advice = "wait for it, or choose another --out"
+        raise InputError(f"another command is writing to {guarded}; {advice}") from None
     try:
         yield
     finally:
+        # Safe while the lock is held, since filelock tries again if it has locked an unlinked file.
         with suppress(OSError):  # on Windows, filelock removes the file itself
-            lock_file.unlink()  # safe while it is held: filelock gives up a lock on an unlinked file
+            lock_file.unlink()
         lock.release()
 
 
 def companion(path: Path, suffix: str) -> Path:
     """A hidden name beside a file, which is short however long the file's own is."""
-    return path.with_name(f"{HIDDEN}-{hashlib.sha256(os.fsencode(path.name)).hexdigest()[:16]}{suffix}")
+    digest = hashlib.sha256(os.fsencode(path.name)).hexdigest()
+    return path.with_name(f"{HIDDEN}-{digest[:16]}{suffix}")
 
 
 @contextmanager
@@ -70,9 +73,13 @@ def claim_files(paths: Sequence[Path], overwrite: bool) -> Iterator[list[Path]]:
         with locked(companion(first, ".lock"), first), transaction.staging() as staged:
             there = [path for path in paths if os.path.lexists(path)]
             if there and not overwrite:
-                raise InputError(f"{there[0]} is already there; choose another name, or pass --overwrite")
+                advice = "choose another name, or pass --overwrite"
+                raise InputError(f"{there[0]} is already there; {advice}")
             yield [staged / path.name for path in paths]
-            transaction.commit([path.name for path in there], {}, [path.name for path in paths])
+            if len(paths) == 1:  # one rename, so that the file is never missing
+                (staged / first.name).replace(first)
+            else:
+                transaction.commit([path.name for path in there], {}, [path.name for path in paths])
     except OSError as error:
         raise InputError(f"can't write {first}: {error.strerror}") from None
 

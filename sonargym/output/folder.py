@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from datetime import datetime
-from itertools import count
+from itertools import chain, count
 from pathlib import Path, PurePosixPath
 
 from sonargym.errors import InputError, SonargymError
@@ -48,7 +48,8 @@ class OutputFolder:
 
     def require_no_results(self) -> None:
         if there := ", ".join(self.earlier_results()):
-            raise InputError(f"{self.path} already holds {there}; choose another --out, or pass --overwrite")
+            advice = "choose another --out, or pass --overwrite"
+            raise InputError(f"{self.path} already holds {there}; {advice}")
 
     def unfinished(self) -> "OutputFolder":
         """Where results go that must not replace earlier ones: here if there are none.
@@ -78,23 +79,33 @@ class OutputFolder:
             self._unfinished._discard()
             self._unfinished = None
 
+    def keep_aside(self, name: str) -> None:
+        """Rename a file that is in the way, and that may not be ours."""
+        spare = self._spare_name(name)
+        (self.path / name).rename(self.path / spare)
+        self._say_renamed(name, spare)
+
     def _commit(self, staged: Path) -> None:
         paths = [path for path in staged.rglob("*") if path.is_file()]
         new = {path.relative_to(staged).as_posix(): checksum(path) for path in paths}
         ours = our_files(self.path)
         kept = {name: known for name, known in ours.items() if _top(name) not in self.results}
         write_manifest(staged, kept | new)
-        old = {*ours.keys() - kept.keys(), *(name for name in new if checksum(self.path / name) == new[name])}
+        identical = {name for name in new if checksum(self.path / name) == new[name]}
+        old = (ours.keys() - kept.keys()) | identical
         obstacles = {self._obstacle(name) for name in new.keys() - old}
         renamed = {name: self._spare_name(name) for name in obstacles if name}
         old_manifest = [MANIFEST] if (self.path / MANIFEST).exists() else []
-        # report.json is the first to leave and the last to arrive, so a folder that has it is whole.
+        # report.json leaves first and arrives last, so a folder that has it is whole.
         remove = [*sorted(old, key=lambda name: name != "report.json"), *old_manifest]
         add = [MANIFEST, *sorted(new, key=lambda name: name == "report.json")]
         self._transaction.commit(remove, renamed, add)
         for name, spare in renamed.items():
-            message = "%s was not as sonargym wrote it, so it is kept as %s"
-            logging.getLogger(__name__).warning(message, self.path / name, self.path / spare)
+            self._say_renamed(name, spare)
+
+    def _say_renamed(self, name: str, spare: str) -> None:
+        message = "%s was in the way, and is kept as %s"
+        logging.getLogger(__name__).warning(message, self.path / name, self.path / spare)
 
     def _obstacle(self, name: str) -> str | None:
         """What is in a new file's way: anything of its name, or a file where it needs a folder."""
@@ -115,7 +126,11 @@ class OutputFolder:
 
 
 @contextmanager
-def claim_folder(out: str | os.PathLike[str], results: Collection[str], overwrite: bool) -> Iterator[OutputFolder]:
+def claim_folder(
+    out: str | os.PathLike[str],
+    results: Collection[str],
+    overwrite: bool,
+) -> Iterator[OutputFolder]:
     """Lock a folder for the block, and make sure before the work starts that it can take results.
 
     Args:
@@ -164,5 +179,5 @@ def _top(name: str) -> str:
 
 def _unused(path: Path) -> Path:
     """The path itself, or else the first of `path-2`, `path-3`, … that is free."""
-    names = (path if number == 1 else path.with_name(f"{path.name}-{number}") for number in count(1))
-    return next(name for name in names if not os.path.lexists(name))
+    numbered = (path.with_name(f"{path.name}-{number}") for number in count(2))
+    return next(name for name in chain([path], numbered) if not os.path.lexists(name))

@@ -16,9 +16,13 @@ MANIFEST = "sonargym-manifest.json"
 
 # How our files begin, for folders without a manifest, such as those of version 0.2.0.
 SIGNATURES: dict[str, bytes | tuple[bytes, ...]] = {
-    "report.json": b'{\n  "version": "',
-    "report.html": b'<!doctype html>\n<html lang="en">\n<meta charset="utf-8">\n<meta name="viewport" '
-    b'content="width=device-width, initial-scale=1">\n<title>sonargym report',
+    "report.json": (
+        b'{\n  "version": "0.2.0",\n  "results": ',
+        b'{\n  "version": "0.2.0",\n  "settings": ',
+    ),
+    "report.html": b'<!doctype html>\n<html lang="en">\n<meta charset="utf-8">\n'
+    b'<meta name="viewport" content="width=device-width, initial-scale=1">\n'
+    b"<title>sonargym report",
     "results.csv": (b"agent,world,runs,completed,collisions,", b"variant,seed,world,"),
     "results.tex": b"\\begin{table}\\centering\n\\caption{",
     "controller.json": b'{\n  "format": 1,\n  "task": ',
@@ -28,7 +32,8 @@ SIGNATURES: dict[str, bytes | tuple[bytes, ...]] = {
     "track.csv": b"t,x,y,heading,speed",
     "training.json": b'{\n "format": 1,\n "settings": {\n  "algorithm": ',
 }
-WRITTEN_WITH = {"results.md": "results.tex", "model.zip": "training.json"}  # these have no signature
+# Files without a signature are ours if the file that we write with them is.
+WRITTEN_WITH = {"results.md": "results.tex", "model.zip": "training.json"}
 
 
 class Manifest(Schema):
@@ -59,7 +64,7 @@ def our_files(folder: Path) -> dict[str, str]:
 
 def _recognised(folder: Path) -> list[str]:
     """The files with our signatures, and those that the report accounts for."""
-    names = [name for name, signature in SIGNATURES.items() if _start(folder / name).startswith(signature)]
+    names = [name for name in SIGNATURES if _start(folder / name).startswith(SIGNATURES[name])]
     names += [name for name, partner in WRITTEN_WITH.items() if partner in names]
     if "report.json" in names:
         with suppress(ValueError, LookupError, TypeError):  # a damaged report accounts for nothing

@@ -66,7 +66,7 @@ class Transaction:
             _remove_empty_parents(self._folder / name, self._folder)
 
     def roll_back(self) -> None:
-        """Undo a commit that was cut short, here or in a killed process, and drop what is staged."""
+        """Undo a commit that was cut short, even by a kill, and drop what is staged."""
         if self._journal.exists():
             for source, target in reversed(parse_json(self._journal, Journal).moves):
                 self._move_back(self._folder / source, self._folder / target)

@@ -11,7 +11,7 @@ import pytest
 
 from sonargym.cli.main import main
 from sonargym.controllers.exports.export import export
-from sonargym.controllers.files import load_controller
+from sonargym.controllers.files import SHIPPED, load_controller
 from sonargym.controllers.fuzzy import Rule, RuleBase, Variable
 from sonargym.controllers.goal_seeker import GoalController, GoalRule, decide
 from sonargym.controllers.rule_files import load_rules, save_rules
@@ -104,15 +104,27 @@ def test_a_behaviours_file_keeps_its_names_and_can_be_exported(tmp_path):
     assert export(tmp_path / "odd.json", format="c") == export(ODD, format="c")
 
 
+@pytest.mark.parametrize(("format", "name"), [("c", "x.fll"), ("fll", "x.C"), ("fll", "x.h"), ("c", "x.json")])
+def test_a_name_that_contradicts_the_format_is_refused(tmp_path, format, name):
+    assert main(["export", "paper", "--format", format, "--out", str(tmp_path / name)]) == 2
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_controller_is_not_replaced_by_its_export(tmp_path):
+    mine = str(shutil.copy(SHIPPED["paper"], tmp_path / "mine"))
+    assert main(["export", mine, "--format", "c", "--out", mine, "--overwrite"]) == 2
+    assert (tmp_path / "mine").read_bytes() == SHIPPED["paper"].read_bytes()
+
+
 def test_the_command_writes_or_prints_and_overwrites_only_when_asked(tmp_path, capsys):
     out = tmp_path / "paper.fll"
     assert main(["export", "paper", "--out", str(out)]) == 0
-    assert main(["export", "paper", "--format", "c", "--out", str(out)]) == 2
+    assert main(["export", "wall", "--out", str(out)]) == 2
     assert "already there" in capsys.readouterr().err
     assert main(["export", "Paper", "--format", "FLL"]) == 0
     assert capsys.readouterr().out == out.read_text()
-    assert main(["export", "paper", "--format", "c", "--out", str(out), "--overwrite"]) == 0
-    assert "int sonargym_infer" in out.read_text()
+    assert main(["export", "goal", "--out", str(out), "--overwrite"]) == 0
+    assert "Seeks a goal" in out.read_text()
 
 
 @pytest.mark.parametrize(

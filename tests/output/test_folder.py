@@ -67,6 +67,19 @@ def test_an_edited_file_in_the_way_is_renamed(tmp_path, caplog):
     assert "report.json.kept" in caplog.text
 
 
+@pytest.mark.parametrize("command", ["evaluate", "train", "sweep"])
+def test_the_files_of_0_2_0_are_told_from_the_users(tmp_path, command):
+    """The samples are what that version wrote, cut to their first 256 bytes but for report.json."""
+    shutil.copytree(Path(__file__).with_name("folders-0.2.0") / command, tmp_path, dirs_exist_ok=True)
+    mine = MINE | dict.fromkeys(["tracks/my_agent/B-2.csv", "videos/my_agent/A.gif", "controllers/best.json"], "mine")
+    put(tmp_path, mine)
+    with claim_folder(tmp_path, (*REPORT_FILES, "controller.json", "controllers"), True) as folder:
+        with folder.replacing() as staged:
+            put(staged, NEW)
+        assert folder.earlier_results() == ["report.json", "report.html", "tracks"]
+    assert content(tmp_path) == NEW | mine
+
+
 def test_another_kind_of_result_stays_ours(tmp_path):
     with claim_folder(tmp_path, ["controller.json"], False) as folder, folder.replacing() as staged:
         put(staged, {"controller.json": "old"})

@@ -16,7 +16,7 @@ class Command(OutputOptions):
     backend: Annotated[str, tyro.conf.arg(metavar="URL")]
     """ros2, nomad://[HOST][:PORT] or nomad:///PATH. It stays on loopback unless a host is given, such as 0.0.0.0."""
     world: str = "A"
-    """A shipped world, a file, generated-N, roomy-N or cluttered-N."""
+    """A shipped world, a file, generated-N, roomy-N, furnished-N or cluttered-N."""
     robot: str = "nomad200"
     """A shipped robot or a robot file."""
     side: Literal["right", "left"] = "right"

@@ -1,10 +1,14 @@
 """`sonargym sweep`."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal
+
+import tyro
 
 from sonargym.cli.jobs import JobOptions
 from sonargym.cli.options import Worlds
+
+Booleans = Annotated[list[str] | None, tyro.conf.arg(metavar="{true,false}...")]
 
 
 @dataclass(kw_only=True)
@@ -29,7 +33,7 @@ class Command(JobOptions):
     """For walls: how much the number of rules counts, from 0 to 1."""
     generations: list[int] | None = None
     """For walls: generations of the search over the examples."""
-    refine: list[bool] | None = None
+    refine: Booleans = None
     """For walls: whether the rules are refined by driving."""
     rules: list[int] | None = None
     """For walls: the rules that refinement leaves."""
@@ -37,7 +41,7 @@ class Command(JobOptions):
     """For walls: generations of refinement."""
     perception: list[Literal["cones", "lines"]] | None = None
     """For walls: lines is the paper's."""
-    recovery: list[bool] | None = None
+    recovery: Booleans = None
     """For walls: whether recovery may override the rules."""
     side: list[Literal["right", "left"]] | None = None
     """For walls: which to follow."""

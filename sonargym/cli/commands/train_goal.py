@@ -17,7 +17,8 @@ class Command(OutputOptions, GoalOptions, RunOptions):
     """
 
     world: Annotated[list[str], tyro.conf.arg(aliases=["--worlds"])] = field(default_factory=lambda: ["slalom"])
-    """Worlds to learn in: shipped names, files or cluttered-N. Or cluttered, for a thousand such layouts."""
+    """Worlds to learn in: shipped names, files, cluttered-N, or with --goal generated-N, roomy-N or
+    furnished-N. Or cluttered, for a thousand such layouts."""
     population: int = 150
     """Evaluation functions in the GP."""
     iterations: int = 1000

@@ -1,21 +1,25 @@
 """`export`: a controller's rules as a file for another tool."""
 
+import logging
 import math
 import os
 from dataclasses import replace
 from pathlib import Path
 
 from sonargym.controllers.exports.render import render
-from sonargym.controllers.files import Controller
+from sonargym.controllers.files import Controller, locate_controller
 from sonargym.controllers.foreign_names import is_foreign
 from sonargym.controllers.fuzzy import PEAK_TIE, RuleBase
 from sonargym.controllers.goal_seeker import ANGLES_DEG, FULL_STEERING, INPUTS, GoalController, new_pilot
 from sonargym.controllers.rule_files import load_any
+from sonargym.controllers.unfinished import unfinished_in, unfinished_note, why_unfinished
 from sonargym.controllers.wall_follower import WallController
 from sonargym.errors import InputError, choose
 from sonargym.output.files import claim_files, write_text
+from sonargym.storage import read_json
 
 FORMATS = ("fll", "c")
+FORMAT_OF_SUFFIX = {"fll": "fll", "json": "json"} | dict.fromkeys(("c", "h", "cpp", "ino"), "c")
 
 
 def export(
@@ -27,23 +31,40 @@ def export(
 ) -> str:
     """The controller as `fll` or `c`, which is also written to `out`, if given. The format defaults to its suffix."""
     path = None if out is None else Path(out).expanduser()
-    if format is None and not (path and path.suffix[1:].lower() in FORMATS):
-        raise InputError("give --format fll or --format c, or a file name that ends in .fll or .c")
-    format = choose("format", path.suffix[1:] if path and format is None else format, FORMATS)
+    format = _format(format, path)
+    reason = why_unfinished(controller)
     if isinstance(controller, str | os.PathLike) and not is_foreign(controller):
-        controller = load_any(controller)
+        source = locate_controller(controller)
+        if path and os.path.exists(path) and path.samefile(source):  # noqa: PTH110
+            raise InputError(f"{path} is the controller itself; choose another --out")
+        controller = load_any(source)
+        reason = unfinished_in(read_json(source).get("origin", {}))  # a RuleBase keeps no origin
+    notes = [unfinished_note("This controller", reason)] if reason else []
     if isinstance(controller, GoalController):
-        text = _goal_seeker(controller, format)
+        text = _goal_seeker(controller, notes, format)
     elif isinstance(controller, WallController):
-        text = _rules(_left_positive(controller), _wall_notes(controller), format)
+        text = _rules(_left_positive(controller), notes + _wall_notes(controller), format)
     elif isinstance(controller, RuleBase):
-        text = _rules(controller, [], format)
+        text = _rules(controller, notes, format)
     else:
         raise InputError(f"only a fuzzy controller can be exported, and {controller!r:.80} is not one")
     if path:
         with claim_files([path], overwrite) as (draft,):
             write_text(draft, text)
+    if reason:
+        logging.getLogger(__name__).warning("The exported controller is unfinished: %r", reason)
     return text
+
+
+def _format(given: str | None, path: Path | None) -> str:
+    """The format that is given, or else that of the file's suffix. The two must not contradict."""
+    suffix = path.suffix[1:].lower() if path else ""
+    if given is None and suffix not in FORMATS:
+        raise InputError("give --format fll or --format c, or a file name that ends in .fll or .c")
+    format = choose("format", suffix if given is None else given, FORMATS)
+    if FORMAT_OF_SUFFIX.get(suffix, format) != format:
+        raise InputError(f"{path}: a name that ends in .{suffix} is not for the format {format}")
+    return format
 
 
 def _rules(rule_base: RuleBase, notes: list[str], format: str) -> str:
@@ -76,9 +97,10 @@ def _wall_notes(controller: WallController) -> list[str]:
     ]
 
 
-def _goal_seeker(controller: GoalController, format: str) -> str:
+def _goal_seeker(controller: GoalController, notes: list[str], format: str) -> str:
     setup, robot = controller.setup, controller.setup.robot
     notes = [
+        *notes,
         f"Seeks a goal with the robot {robot.name}. Left is positive.",
         f"s0 to s7: the ranges towards {', '.join(f'{angle:.1f}' for angle in ANGLES_DEG)} degrees, "
         f"over {new_pilot(setup)['reach']:g} m.",

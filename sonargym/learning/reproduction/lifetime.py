@@ -25,6 +25,8 @@ CAPTION = (
 class Lifetime(Job):
     """The GP and its baselines in one world. The controller is handed over as it was learned, without practice."""
 
+    is_training = True
+
     world: str
     seed: int
     sizes: Mapping[str, Any]

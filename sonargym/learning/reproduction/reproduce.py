@@ -2,14 +2,16 @@
 
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import product
+from pathlib import Path
 
 from sonargym.errors import choose
 from sonargym.evaluation.goal_trial import GoalTrial
 from sonargym.evaluation.wall_trial import WallTrial
 from sonargym.learning.reproduction import lifetime, wall
 from sonargym.learning.search import WcorSettings
-from sonargym.learning.sweeps.findings import FILES, Findings
+from sonargym.learning.sweeps.findings import Findings, find_and_write
 from sonargym.learning.sweeps.jobs import Job
 from sonargym.learning.sweeps.runner import Runner
 from sonargym.learning.sweeps.study import SEEDS, Case, Place, checked_settings, train_and_drive
@@ -52,18 +54,18 @@ def reproduce(
     if "wall" in tasks:
         _plan_wall(settings["seeds"], quick, trainings, cases)
     runner = Runner(scheduler, workers, progress)
-    with runner.keeping(out, ["reproduce", tasks, settings], FILES, overwrite) as folder:
-        findings = train_and_drive(runner, settings, trainings, cases)
+
+    def find(folder: Path | None) -> Findings:
+        findings = train_and_drive(replace(runner, folder=folder), settings, trainings, cases)
         if "wall" in tasks:
             for title, experiment in wall.EXPERIMENTS.items():
                 findings.tables[title + " (quick)" * quick] = wall.wall_table(experiment, findings.results)
         if "goal" in tasks:
             table = lifetime.lifetime_table(findings.trainings, findings.results)
             findings.tables[lifetime.TITLE + " (quick)" * quick] = table
-        if folder:
-            with folder.replacing() as staged:
-                findings.write(staged)
-    return findings
+        return findings
+
+    return find_and_write(find, ["reproduce", tasks, settings], out, overwrite)
 
 
 def _plan_lifetime(seeds: list[int], quick: bool, trainings: dict[Place, Job], cases: dict[Place, Case]) -> None:

@@ -45,6 +45,8 @@ WCOR = "wcor beta=0.2"
 class Rules(Job):
     """A wall follower in the paper's way: learned from the examples alone, on lines, and with no recovery."""
 
+    is_training = True
+
     seed: int
     generations: int
     method: str | None = "wcor"

@@ -92,6 +92,8 @@ def _varied(shown: Mapping[str, Any], lists: Mapping[str, list[Any]]) -> list[tu
 def _checked(name: str, value: Any, kind: Any) -> Any:
     if isinstance(kind, tuple):
         return choose(name, value, kind)
+    if kind is bool and isinstance(value, str):
+        return choose(f"value of {name}", value, ("true", "false")) == "true"
     if kind is Robot:
         return load_robot(value)
     wanted, words = {float: (Real, "a number"), int: (Integral, "a whole number"), bool: (bool, "True or False")}[kind]

@@ -10,7 +10,7 @@ from sonargym.evaluation.runs import Column
 from sonargym.learning.sweeps import pooling
 from sonargym.learning.sweeps.findings import Findings
 from sonargym.learning.sweeps.grid import values_of
-from sonargym.learning.sweeps.jobs import Drive, Job
+from sonargym.learning.sweeps.jobs import Drive, Job, Result
 from sonargym.learning.sweeps.runner import Runner
 from sonargym.output.names import file_names
 from sonargym.robots.backend import SIMULATORS
@@ -78,8 +78,21 @@ def train_and_drive(
         | {"rules": trained[case.learned_at]["training"]["rules"] if place in drives else None}
         | (driven.get(place) or pooling.failed(runs, case.columns))
         | {"controller": files.get(case.learned_at)}
+        | _marks(trained.get(case.learned_at, {}))
         for place, case in cases.items()
     ]
-    summaries = [place.entries() | {"controller": files[place]} | found["training"] for place, found in trained.items()]
+    summaries = [
+        place.entries() | {"controller": files[place]} | found["training"] | _marks(found)
+        for place, found in trained.items()
+    ]
     controllers = {files[place]: found["controller"] for place, found in trained.items()}
     return Findings(settings, results, summaries, controllers, runner.errors)
+
+
+def _marks(trained: Result) -> dict[str, str]:
+    """What the rows of a controller say if it is unfinished, or if another version trained it."""
+    marks = {
+        "unfinished": trained.get("training", {}).get("unfinished"),
+        "trained_by_version": trained.get("version"),
+    }
+    return {name: mark for name, mark in marks.items() if mark}

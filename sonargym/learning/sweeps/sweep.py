@@ -4,13 +4,14 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import product
+from pathlib import Path
 from typing import Any
 
 from sonargym.errors import choose
 from sonargym.evaluation.comparison import overall_name
 from sonargym.evaluation.tables import Table
 from sonargym.learning.sweeps import pooling
-from sonargym.learning.sweeps.findings import FILES, Findings
+from sonargym.learning.sweeps.findings import Findings, find_and_write
 from sonargym.learning.sweeps.grid import AXES, Variant, variants
 from sonargym.learning.sweeps.jobs import Job, Result, Train
 from sonargym.learning.sweeps.runner import Runner
@@ -51,13 +52,14 @@ def sweep(
             own = {"world": replace(world), "baselines": False} if task == "goal" else {}
             trainings[learned_at] = Train(task, variant.settings | own, seed)
             cases[Place(variant.name, seed, name)] = Case(learned_at, world, variant.trial.columns, variant.shown)
-    with runner.keeping(out, [settings, [(each.settings, each.worlds) for each in grid]], FILES, overwrite) as folder:
-        findings = train_and_drive(runner, settings, trainings, cases)
+
+    def find(folder: Path | None) -> Findings:
+        findings = train_and_drive(replace(runner, folder=folder), settings, trainings, cases)
         findings.tables["Sweep"] = _table(grid, findings.results)
-        if folder:
-            with folder.replacing() as staged:
-                findings.write(staged)
-    return findings
+        return findings
+
+    plan = [settings, [(each.settings, each.worlds) for each in grid]]
+    return find_and_write(find, plan, out, overwrite)
 
 
 def _is_fixed(name: str, grid: Sequence[Variant]) -> bool:

@@ -95,6 +95,7 @@ def test_another_runs_checkpoint_is_neither_used_nor_lost(tmp_path):
         train("E", seed=1, out=tmp_path)
     assert (tmp_path / "checkpoint.json").read_text() == before
     assert train("E", seed=1, out=tmp_path, overwrite=True).controller == train("E", seed=1).controller
+    assert (tmp_path / "checkpoint.json.kept").read_text() == before
 
 
 def test_a_library_gathers_functions_and_the_next_search_starts_from_them(tmp_path):

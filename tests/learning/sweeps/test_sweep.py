@@ -1,9 +1,11 @@
 import csv
 import json
+import shutil
 import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 
@@ -11,9 +13,12 @@ from sonargym import InputError, evaluate, load_world, train_wall
 from sonargym.cli.main import main
 from sonargym.envs.base import listed
 from sonargym.evaluation.runs import Column
+from sonargym.learning.keys import digest
 from sonargym.learning.sweeps import pooling
+from sonargym.learning.sweeps.grid import values_of
 from sonargym.learning.sweeps.runner import Runner
 from sonargym.learning.sweeps.sweep import sweep
+from sonargym.robots.description import Robot, load_robot
 from sonargym.worlds.files import write_world
 
 SMALL = {"generations": 30, "refine": False, "runs": 2, "backend": "kinematic"}
@@ -60,6 +65,49 @@ def test_a_finished_sweep_runs_nothing_again_and_another_plan_is_refused(local):
     assert kept_jobs(folder) == before and len(before) == 6 + 12
     with pytest.raises(InputError, match="already holds report"):
         sweep(**GRID | {"runs": 3}, out=folder)
+
+
+def test_failed_jobs_replace_no_finished_results(local, tmp_path, monkeypatch):
+    shutil.copytree(local[1], tmp_path, dirs_exist_ok=True)
+    monkeypatch.setattr(
+        "sonargym.learning.sweeps.runner.run_locally", lambda jobs, _: ((k, {"error": "x"}) for k in jobs)
+    )
+    findings = sweep(**GRID | {"seeds": 7}, out=tmp_path, overwrite=True)
+    assert findings.errors and findings.folder == tmp_path / "unfinished"
+    assert (tmp_path / "results.csv").read_text() == (local[1] / "results.csv").read_text()
+
+
+def test_true_and_false_may_be_in_any_letter_case(monkeypatch):
+    monkeypatch.setattr("sonargym.cli.jobs.JobOptions.show", lambda options, *_: given.update(options.given()))
+    given = {}
+    assert main(["sweep", "--refine", "false", "True"]) == 0
+    assert values_of("refine", given["refine"], bool) == [False, True]
+
+
+OLD_SWEEPS = {
+    "wall": {"generations": 2, "refine": False, "method": "wm", "robot": "nomad200", "worlds": "B"},
+    "goal": {"population": 4, "iterations": 4, "ssga_population": 4, "ssga_iterations": 4, "epochs": 0, "worlds": "F"},
+}
+
+
+@pytest.mark.parametrize(("task", "kept"), [("wall", 1), ("goal", 2)])
+def test_a_sweep_of_0_2_0_keeps_its_trainings_says_so_and_drives_again(tmp_path, task, kept):
+    shutil.copytree(Path(__file__).with_name("interrupted-0.2.0") / task, tmp_path, dirs_exist_ok=True)
+    at_first = {}
+    options = {"task": task, "seeds": [0, 1], "runs": 1, "backend": "kinematic", "workers": 1, "out": tmp_path}
+    findings = sweep(**OLD_SWEEPS[task], **options, progress=lambda step, done, _: at_first.setdefault(step, done))
+    assert at_first == {"Training": kept, "Driving": 0} and not findings.errors
+    assert sum(row.get("trained_by_version") == "0.2.0" for row in findings.results) == kept
+    for name in ("report.html", "results.md", "results.tex"):
+        assert f"{kept} of the 2 controllers were trained by version 0.2.0" in (tmp_path / name).read_text()
+
+
+def test_a_key_outlasts_a_new_setting_with_a_default():
+    class Later(Robot):
+        colour: str = "red"
+
+    robot = load_robot("seeker")
+    assert digest(Later(**robot.model_dump())) == digest(robot) != digest(Later(**robot.model_dump(), colour="blue"))
 
 
 def test_finished_jobs_survive_ctrl_c(local, tmp_path):
@@ -163,7 +211,7 @@ def test_failures_stay_in_the_counts():
         ({"method": ["wcor", "ants"]}, "unknown method 'ants'"),
         ({"beta": [0.2, 2]}, "beta must be between"),
         ({"beta": []}, "at least one value of beta"),
-        ({"refine": "no"}, "True or False"),
+        ({"refine": "no"}, "choose from true, false"),
         ({"seeds": [0, -1]}, "a seed must be between"),
         ({"seeds": range(10**12)}, "more than 100,000"),
         ({"seeds": range(1000), "generations": range(1000)}, "the limit is 100,000"),
