@@ -71,7 +71,8 @@ def test_a_file_of_another_kind_is_named_with_what_is_accepted(tmp_path, read, w
     for kind, content in [*OTHERS, *OURS.items()]:
         if kind not in accepted:
             path.write_bytes(content)
-            with pytest.raises(InputError, match=f"given: this looks like .*{kind}.*; the {wanted} must"):
+            message = f"given: this looks like .*{kind}.*; the {wanted} must"
+            with pytest.raises(InputError, match=message):
                 read(path)
 
 

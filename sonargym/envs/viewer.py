@@ -27,7 +27,12 @@ class Viewer:
         self._silhouettes = Silhouettes()
         self._picture: Any = None
 
-    def draw(self, world: World, trail: Sequence[Pose], bullet: BulletBackend | None) -> NDArray[np.uint8]:
+    def draw(
+        self,
+        world: World,
+        trail: Sequence[Pose],
+        bullet: BulletBackend | None,
+    ) -> NDArray[np.uint8]:
         """A frame. `bullet` is the backend, if it is one that can hold users' models."""
         now = (len(trail) - 1) * self._robot.period
         if self._scene is not None:

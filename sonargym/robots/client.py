@@ -35,7 +35,7 @@ class Snapshot(NamedTuple):
 
 @contextmanager
 def silenced(descriptor: int) -> Iterator[None]:
-    """Discard what is written to the standard output (1) or error (2). PyBullet writes to them from C."""
+    """Discard what is written, even from C, to the standard output (1) or error (2)."""
     sys.stdout.flush()
     sys.stderr.flush()
     saved = os.dup(descriptor)

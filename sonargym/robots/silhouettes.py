@@ -22,12 +22,18 @@ class Silhouettes:
 
     def of(self, client: Client, props: Sequence[Prop]) -> list[tuple[Floats, str]]:
         """For each link: rectangles of left, bottom, right and top (m), and the material."""
-        links = [(prop, link) for prop in props for link in range(-1, client.getNumJoints(prop.body))]
+        links = [(prop, link) for prop in props for link in _links(client, prop.body)]
         poses = [_link_pose(client, prop.body, link) for prop, link in links]
         if poses != self._poses:
             self._poses = poses
-            self._known = [(_rectangles(client, prop.body, link), prop.material) for prop, link in links]
+            self._known = []
+            for prop, link in links:
+                self._known.append((_rectangles(client, prop.body, link), prop.material))
         return self._known
+
+
+def _links(client: Client, body: int) -> range:
+    return range(-1, client.getNumJoints(body))  # the base is link -1
 
 
 def _link_pose(client: Client, body: int, link: int) -> object:

@@ -57,10 +57,10 @@ class _Regions:
         if runner_up == len(self._sizes) or not self._runs_round_rim(largest):
             return largest
         share = self._sizes[runner_up] / self._sizes[largest]
-        is_building = share > BARE_BUILDING_SHARE or (
-            share > BUILDING_SHARE and (self._occupancy.has_clear_background or not self._is_bare(runner_up, largest))
-        )
-        return runner_up if is_building else largest
+        if BUILDING_SHARE < share <= BARE_BUILDING_SHARE:
+            is_rock = not self._occupancy.has_clear_background and self._is_bare(runner_up, largest)
+            return largest if is_rock else runner_up
+        return runner_up if share > BUILDING_SHARE else largest
 
     def _owners(self) -> Ints:
         """The region that each ring bounds."""

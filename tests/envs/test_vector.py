@@ -214,6 +214,7 @@ def test_make_vec_can_call_the_entry_points(task):
 
 
 def test_an_env_has_metadata_of_its_own_for_a_vector_env_to_write_to():
-    first, second = (gymnasium.make("sonargym:sonargym/WallFollowing-v0", backend="kinematic") for _ in range(2))
+    first = gymnasium.make("sonargym:sonargym/WallFollowing-v0", backend="kinematic")
+    second = gymnasium.make("sonargym:sonargym/WallFollowing-v0", backend="kinematic")
     first.unwrapped.metadata["autoreset_mode"] = "SameStep"
     assert "autoreset_mode" not in second.unwrapped.metadata

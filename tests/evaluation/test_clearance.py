@@ -10,7 +10,10 @@ from sonargym.worlds.movers import Mover
 from sonargym.worlds.world import Shape, World
 
 
-@pytest.mark.parametrize("trial", [WallTrial(WallSetup.of("nomad200")), GoalTrial(GoalSetup.of("seeker"))])
+@pytest.mark.parametrize(
+    "trial",
+    [WallTrial(WallSetup.of("nomad200")), GoalTrial(GoalSetup.of("seeker"))],
+)
 @pytest.mark.parametrize(("times", "nearest"), [([0, 4], 0.4), ([50, 54], 1.0)])
 def test_the_clearance_counts_a_mover_where_it_is_at_the_time(trial, times, nearest):
     oncoming = Mover.along([(7, 1.6), (1, 1.6)], radius=0.2, material="brick", times=times)

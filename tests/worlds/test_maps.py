@@ -156,7 +156,10 @@ def test_a_round_pillar_stays_round(tmp_path, radius, resolution):
         assert len(spokes) > 8 and abs(spokes - radius).max() < 0.5
 
 
-@pytest.mark.parametrize(("side", "degrees"), [(4, 0), (5, 0), (6, 0), (6, 30), (8, 45), (9, 12), (20, 63), (60, 20)])
+@pytest.mark.parametrize(
+    ("side", "degrees"),
+    [(4, 0), (5, 0), (6, 0), (6, 30), (8, 45), (9, 12), (20, 63), (60, 20)],
+)
 def test_a_square_pillar_stays_square(tmp_path, side, degrees):
     def is_solid(point):
         turned = (point - 0.2 - 0.1j) * cmath.rect(1, -math.radians(degrees))
