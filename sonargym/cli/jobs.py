@@ -36,3 +36,5 @@ class JobOptions(OutputOptions):
         if errors := findings.errors:
             advice = f"jobs that failed: {len(errors)}. To try them again, run the same command with --out {folder}"
             raise SonargymError("\n".join([advice, *map(printable, errors[:SHOWN_ERRORS])]))
+        if findings.unfinished:
+            raise SonargymError(f"controllers that failed their check: {len(findings.unfinished)}")

@@ -10,7 +10,7 @@ from sonargym.cli.main import main
 from sonargym.controllers.files import save_controller
 from sonargym.controllers.unfinished import why_unfinished
 from sonargym.learning.refine import RefineSettings
-from sonargym.learning.sweeps.jobs import Train
+from sonargym.learning.sweeps import runner
 
 QUICK = {"generations": 3, "refine": False, "worlds": ["B"], "runs": 1, "backend": "kinematic"}
 REPORTS = ("report.json", "report.html", "results.csv", "results.md", "results.tex")
@@ -44,7 +44,7 @@ def test_ctrl_c_leaves_the_earlier_results_and_the_new_controller(tmp_path, at):
         assert ("unfinished" in kept.with_name(name).read_text()) == (at == "Learning")
 
 
-def test_a_controller_that_fails_its_check_replaces_none_and_a_sweep_keeps_it(tmp_path, monkeypatch):
+def test_a_controller_that_fails_its_check_replaces_none_in_a_sweep_too(tmp_path, monkeypatch):
     train_wall(**QUICK, out=tmp_path)
     before = files(tmp_path)
     monkeypatch.setattr("sonargym.learning.train_wall.ATTEMPTS", 1)
@@ -55,7 +55,12 @@ def test_a_controller_that_fails_its_check_replaces_none_and_a_sweep_keeps_it(tm
         train_wall(**QUICK | sizes, out=tmp_path, overwrite=True)
     assert files(tmp_path) == before
     assert all("it failed its check" in (tmp_path / "unfinished" / name).read_text() for name in REPORTS)
-    assert Train("wall", sizes, 0).run()["training"]["unfinished"] == "it failed its check"
+    monkeypatch.setattr(runner, "run_locally", lambda jobs, _: ((key, jobs[key].run()) for key in jobs))
+    options = "--generations 2 --refine-generations 1 --seeds 0 --worlds B --runs 1 --backend kinematic --overwrite"
+    assert main(["sweep", *options.split(), "--out", str(tmp_path)]) == 1
+    assert before.items() <= files(tmp_path).items()
+    for name in (*REPORTS, "controllers/wcor_seed_0.json"):
+        assert "it failed its check" in (tmp_path / "unfinished-2" / name).read_text()
 
 
 @pytest.mark.parametrize(

@@ -33,12 +33,14 @@ class Findings:
     folder: Path | None = field(default=None, compare=False)  # where the files are
 
     @property
+    def unfinished(self) -> list[Result]:
+        """The trainings whose controllers failed their check."""
+        return [row for row in self.trainings if "unfinished" in row]
+
+    @property
     def notes(self) -> list[str]:
         """What every table has to say of the controllers behind it."""
-        notes = []
-        for row in self.trainings:
-            if "unfinished" in row:
-                notes.append(unfinished_note(row["controller"], row["unfinished"]))
+        notes = [unfinished_note(row["controller"], row["unfinished"]) for row in self.unfinished]
         versions = Counter(row.get("trained_by_version") for row in self.trainings)
         for version in filter(None, versions):
             notes.append(
@@ -73,7 +75,7 @@ def find_and_write(
         find: Runs the jobs, and keeps them in the folder that it is given.
         plan: All that decides the results. Those of the same plan and version are replaced unasked.
         out: The output folder.
-        overwrite: Whether other results may be replaced, which they are only if no job fails.
+        overwrite: Whether other results may be replaced; they are only if all goes well.
     """
     plan_key = digest([__version__, plan])
     with optional_folder(out, FILES, overwrite=True) as folder:
@@ -87,7 +89,8 @@ def find_and_write(
                 findings.tables[title] = table._replace(caption=caption)
             if folder is None:
                 return findings
-            destination = folder.unfinished() if findings.errors and not is_repeated else folder
+            is_finished = not (findings.errors or findings.unfinished)
+            destination = folder if is_finished or is_repeated else folder.unfinished()
             with destination.replacing() as staged:
                 findings.write(staged, plan_key)
             return replace(findings, folder=destination.path)
