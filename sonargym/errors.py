@@ -1,5 +1,6 @@
 """The errors that users are meant to read."""
 
+import math
 from collections.abc import Collection
 from importlib.util import find_spec
 
@@ -21,8 +22,8 @@ def choose(kind: str, name: object, choices: Collection[str]) -> str:
 
 
 def require_within(name: str, value: float, low: float, high: float) -> None:
-    """Refuse a setting outside [low, high], or one that is not a number."""
-    if not low <= value <= high:
+    """Refuse a setting outside [low, high], but for the rounding of a float32."""
+    if not (low <= value <= high or math.isclose(value, high, rel_tol=1e-7)):
         raise InputError(f"{name} must be between {low:g} and {high:g}, not {value}")
 
 

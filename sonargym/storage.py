@@ -5,10 +5,11 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_origin
 
 import pydantic
 
+from sonargym.arguments import check
 from sonargym.errors import InputError
 from sonargym.file_kinds import expecting
 
@@ -19,6 +20,20 @@ class Schema(pydantic.BaseModel):
     """A part of a file: unknown keys, NaN and infinity are errors."""
 
     model_config = pydantic.ConfigDict(extra="forbid", allow_inf_nan=False, frozen=True, defer_build=True)
+
+    def checked_changes(self, changes: Mapping[str, Any]) -> dict[str, Any]:
+        """New values from Python, whose types are checked as strictly as those of arguments."""
+        checked = dict(changes)
+        fields = type(self).model_fields
+        for name in changes.keys() & fields.keys():
+            annotation = fields[name].annotation
+            if isinstance(part := getattr(self, name), Schema) and isinstance(changes[name], dict):
+                checked[name] = part.checked_changes(changes[name])
+            elif annotation in (bool, int, float, float | None):
+                checked[name] = check(name, changes[name], annotation)
+            elif get_origin(annotation) is tuple:
+                checked[name] = check(name, changes[name], Sequence[Any])
+        return checked
 
 
 Parsed = TypeVar("Parsed", bound=pydantic.BaseModel)

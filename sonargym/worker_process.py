@@ -7,11 +7,12 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TypeVar
+from typing import Annotated, TypeVar
 
+from sonargym.arguments import Within
 from sonargym.errors import SonargymError
 
-MAX_WORKERS = 1024
+Workers = Annotated[int, Within(1, 1024)]
 
 Result = TypeVar("Result")
 

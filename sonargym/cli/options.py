@@ -26,8 +26,9 @@ class OutputOptions:
     @contextmanager
     def folder(self, label: str) -> Iterator[Path]:
         """The folder to write to. A new one is taken away again if it stays empty."""
-        from sonargym.output.folder import new_folder
+        from sonargym.output.folder import RUNS, new_folder
 
+        had_parent = RUNS.exists()
         folder = self.out or new_folder(label)
         try:
             yield folder
@@ -35,6 +36,8 @@ class OutputOptions:
             if self.out is None:
                 with suppress(OSError):
                     folder.rmdir()
+                    if not had_parent:
+                        RUNS.rmdir()
 
 
 @dataclass(kw_only=True)

@@ -1,10 +1,12 @@
 """The Agent protocol, and finding an agent by name."""
 
 import os
+from collections.abc import Callable
 from typing import Protocol, TypeAlias, runtime_checkable
 
 from numpy.typing import ArrayLike
 
+from sonargym.arguments import checked
 from sonargym.compiled import Floats
 from sonargym.controllers.files import FILE_NAME, Controller, load_controller, locate_controller
 from sonargym.controllers.foreign import ForeignAgent, RandomAgent
@@ -28,7 +30,14 @@ class Agent(Protocol):
     def act(self, observation: Floats) -> ArrayLike: ...
 
 
-AgentLike: TypeAlias = Agent | Controller | str | os.PathLike[str]
+@runtime_checkable
+class Predictor(Protocol):
+    """A model in the manner of Stable-Baselines3."""
+
+    def predict(self, observation: Floats) -> object: ...
+
+
+AgentLike: TypeAlias = str | os.PathLike[str] | Controller | Agent | Predictor | Callable[..., object]
 
 
 _READY = Controller | WallFollower | GoalSeeker | PidFollower | RandomAgent | ForeignAgent
@@ -46,6 +55,7 @@ def resolve_agent(agent: AgentLike) -> Agent | Controller:
     return agent if isinstance(agent, _READY) else ForeignAgent(agent)
 
 
+@checked
 def load_agent(agent: AgentLike, setup: WallSetup | GoalSetup | None = None) -> Agent:
     """An agent that is ready to act: with that setup, or else with the one that it was made for."""
     resolved = resolve_agent(agent)

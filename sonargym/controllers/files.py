@@ -9,11 +9,13 @@ from typing import Any, Literal, Self, TypeAlias, overload
 from pydantic import Field, model_validator
 from pydantic_core import to_jsonable_python
 
+from sonargym.arguments import checked
 from sonargym.controllers.fuzzy import Rule, RuleBase, Variable, named
 from sonargym.controllers.goal_file import GoalControllerFile, goal_entries
 from sonargym.controllers.goal_seeker import GoalController
 from sonargym.controllers.perception.senses import PerceptionSettings
 from sonargym.controllers.setup import WallSetup
+from sonargym.controllers.tasks import Task
 from sonargym.controllers.wall_follower import INPUTS, OUTPUTS, WallController
 from sonargym.errors import InputError, choose
 from sonargym.file_kinds import expecting
@@ -98,7 +100,8 @@ def load_controller(name: str | os.PathLike[str], task: Literal["wall"]) -> Wall
 def load_controller(name: str | os.PathLike[str], task: Literal["goal"]) -> GoalController: ...
 @overload
 def load_controller(name: str | os.PathLike[str], task: None = None) -> Controller: ...
-def load_controller(name: str | os.PathLike[str], task: str | None = None) -> Controller:
+@checked
+def load_controller(name: str | os.PathLike[str], task: Task | None = None) -> Controller:
     """A shipped controller or a controller file. If a task is given, a controller for the other one is refused."""
     path = locate_controller(name)
     with expecting("controller", path):
@@ -136,6 +139,7 @@ def parse_controller(content: Any, task: str | None = None) -> Controller:
     return schema.model_validate(content | {"task": made_for}).controller()
 
 
+@checked
 def save_controller(controller: Controller, path: Path) -> None:
     write_text(path, controller_text(controller))
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from sonargym.arguments import checked, number_array
 from sonargym.compiled import Floats, kernel
 from sonargym.errors import InputError
 
@@ -16,6 +17,7 @@ PEAK_TIE = 1e-9  # an input this near a peak, in labels, is on it: rounding must
 BATCH = 256  # rows that are inferred at a time, so that the scratch stays in the cache
 
 
+@checked
 class Variable(NamedTuple):
     """Evenly spaced triangular labels, lowest first, with peaks on both ends of the range."""
 
@@ -61,7 +63,7 @@ class RuleBase:
 
     def __call__(self, inputs: ArrayLike) -> Floats:
         """The outputs for one row of inputs, or for an array of rows."""
-        values = np.asarray(inputs, float, order="C")
+        values = np.asarray(number_array("inputs", inputs), float, order="C")
         if values.ndim not in (1, 2) or values.shape[-1] != len(self.inputs):
             names = ", ".join(variable.name for variable in self.inputs)
             raise InputError(f"expected rows of {names}, not an array of shape {values.shape}")

@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from sonargym.arguments import checked, number_array
 from sonargym.compiled import Floats, Ints, Record, kernel, layout, new_record, simd_kernel
 from sonargym.controllers.fuzzy import Variable
 from sonargym.controllers.goal_setup import GoalSetup
@@ -80,6 +81,7 @@ class GoalController:
             genome[row] = 1, *(LABELS.index(given.get(each.name, "any")) for each in INPUTS), steering, speed
         return genome
 
+    @checked
     def agent(self, setup: GoalSetup | None = None) -> "GoalSeeker":
         return GoalSeeker(self, setup or self.setup)
 
@@ -176,7 +178,7 @@ class GoalSeeker:
         """Begin a run. There is nothing to forget."""
 
     def act(self, observation: ArrayLike) -> Floats:
-        values = np.ascontiguousarray(observation, np.float32)
+        values = np.ascontiguousarray(number_array("the observation", observation), np.float32)
         if values.shape not in self._shapes:
             name = self.setup.robot.name
             raise InputError(f"an observation of shape {values.shape} is not from the robot {name!r} seeking a goal")

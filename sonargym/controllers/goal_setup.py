@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Self
 
-from sonargym.errors import require_within
+from sonargym.arguments import Positive, checked
+from sonargym.controllers.setup import require_top_speed
 from sonargym.robots.description import Robot, RobotLike, load_robot
 from sonargym.worlds.circuit import Scale
 from sonargym.worlds.clutter import SEEKER_RADIUS, SIDE
@@ -11,21 +12,24 @@ from sonargym.worlds.clutter import SEEKER_RADIUS, SIDE
 ARRIVAL = 0.2  # m, at the seeker's size
 
 
+@checked
 @dataclass(frozen=True)
 class GoalSetup:
     """Which robot seeks the goal, and how fast at most (m/s)."""
 
     robot: Robot
-    top_speed: float
+    top_speed: Positive
 
     @classmethod
+    @checked
     def of(cls, robot: RobotLike = "seeker", top_speed: float | None = None) -> Self:
         """Checked settings; the speed defaults to the robot's own."""
         robot = load_robot(robot)
         top_speed = robot.max_speed if top_speed is None else top_speed
-        require_within("the top speed (m/s)", top_speed, 0.01 * robot.max_speed, robot.max_speed)
-        return cls(robot, float(top_speed))
+        require_top_speed(top_speed, robot)
+        return cls(robot, top_speed)
 
+    @checked
     def but(self, robot: RobotLike | None = None, top_speed: float | None = None) -> Self:
         """The setup with those settings that are given. Another robot brings its own speed."""
         if robot is None:

@@ -8,6 +8,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
+from sonargym.arguments import number_array
 from sonargym.compiled import Floats, kernel
 from sonargym.errors import InputError
 from sonargym.plane import Pose, clip, step_between
@@ -60,7 +61,8 @@ def observe(
 
 def checked_raw(observation: ArrayLike, robot: Robot) -> Floats:
     """An observation as kernels take it, if it is a raw one from that robot."""
-    values, sensors = np.ascontiguousarray(observation, np.float32), len(robot.sonar.sensors)
+    values = np.ascontiguousarray(number_array("the observation", observation), np.float32)
+    sensors = len(robot.sonar.sensors)
     if values.shape not in ((sensors + MOTION_FIELDS,), (2 * sensors + MOTION_FIELDS,)):
         raise InputError(f"an observation of shape {values.shape} is not the ranges of the robot {robot.name!r}")
     if not np.isfinite(values).all():

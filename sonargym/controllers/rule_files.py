@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 from typing import Any, Literal
 
+from sonargym.arguments import checked
 from sonargym.controllers.files import (
     Controller,
     RuleBaseFile,
@@ -42,6 +43,7 @@ def load_any(name: str | os.PathLike[str]) -> Controller | RuleBase:
             return CustomFile.model_validate(content | {"task": "custom"}).rule_base()
 
 
+@checked
 def load_rules(name: str | os.PathLike[str]) -> RuleBase:
     """The rule base of a behaviour's controller file, or of a wall follower."""
     loaded = load_any(name)

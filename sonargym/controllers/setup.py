@@ -1,27 +1,32 @@
 """The settings of wall following, which an env and its agent must agree on."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Annotated, Self
 
-from sonargym.errors import choose, require_within
+from sonargym.arguments import OneOf, Positive, checked
+from sonargym.errors import require_within
 from sonargym.robots.description import Robot, RobotLike, load_robot
 from sonargym.worlds.circuit import Scale
 
+Side = Annotated[str, OneOf("side", ("right", "left"))]
 
+
+@checked
 @dataclass(frozen=True)
 class WallSetup:
     """Which robot follows which wall, how far from its hull (m), and how fast at most (m/s)."""
 
     robot: Robot
-    side: str
-    wall_distance: float
-    top_speed: float
+    side: Side
+    wall_distance: Positive
+    top_speed: Positive
 
     @classmethod
+    @checked
     def of(
         cls,
         robot: RobotLike = "nomad200",
-        side: str = "right",
+        side: Side = "right",
         wall_distance: float | None = None,
         top_speed: float | None = None,
     ) -> Self:
@@ -30,14 +35,16 @@ class WallSetup:
         wall_distance = robot.wall_distance if wall_distance is None else wall_distance
         top_speed = robot.max_speed if top_speed is None else top_speed
         nearest = max(robot.sonar.min_range, 0.1 * robot.radius)
-        require_within("the wall distance (m)", wall_distance, nearest, robot.sonar.max_range / 2)
-        require_within("the top speed (m/s)", top_speed, 0.01 * robot.max_speed, robot.max_speed)
-        return cls(robot, choose("side", side, ("right", "left")), float(wall_distance), float(top_speed))
+        farthest = robot.sonar.max_range / 2
+        require_within("the wall distance (wall_distance, m)", wall_distance, nearest, farthest)
+        require_top_speed(top_speed, robot)
+        return cls(robot, side, wall_distance, top_speed)
 
+    @checked
     def but(
         self,
         robot: RobotLike | None = None,
-        side: str | None = None,
+        side: Side | None = None,
         wall_distance: float | None = None,
         top_speed: float | None = None,
     ) -> Self:
@@ -61,3 +68,9 @@ class WallSetup:
     @property
     def scale(self) -> Scale:
         return Scale.of(self.robot.radius, self.wall_distance)
+
+
+def require_top_speed(top_speed: float, robot: Robot) -> None:
+    """Refuse a top speed, in m/s, that the robot can't reach or that is a mere crawl."""
+    most = robot.max_speed
+    require_within("the top speed (top_speed, m/s)", top_speed, 0.01 * most, most)

@@ -1,9 +1,16 @@
 """Which task is meant, and with what settings."""
 
+from typing import Annotated
+
+from sonargym.arguments import OneOf
 from sonargym.controllers.goal_setup import GoalSetup
+from sonargym.controllers.perception.senses import KINDS
 from sonargym.controllers.setup import WallSetup
 from sonargym.errors import InputError, choose
 from sonargym.robots.description import RobotLike
+
+Task = Annotated[str, OneOf("task", ("wall", "goal"))]
+Perception = Annotated[str, OneOf("perception", KINDS)]
 
 
 def task_setup(

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from sonargym.arguments import checked, number_array
 from sonargym.compiled import Floats, Record, kernel, new_record
 from sonargym.controllers.fuzzy import SCRATCH_ROWS, RuleBase, RuleTable, Variable, infer
 from sonargym.controllers.observation import checked_raw
@@ -44,12 +45,14 @@ class WallController:
     recovery: bool = True
     origin: dict[str, Any] = field(default_factory=dict)
 
+    @checked
     def but(self, perception: str | None = None, recovery: bool | None = None) -> Self:
         """The same rules with that kind of perception, or with or without recovery."""
         kind = perception_of_kind(perception or self.perception.kind).kind
         settings = self.perception.model_copy(update={"kind": kind})
         return replace(self, perception=settings, recovery=self.recovery if recovery is None else recovery)
 
+    @checked
     def agent(self, setup: WallSetup | None = None) -> "WallFollower":
         return WallFollower(self, setup or self.setup)
 
@@ -104,6 +107,6 @@ class WallFollower:
         restart(self.pilot)
 
     def act(self, observation: ArrayLike) -> Floats:
-        if np.shape(observation) == (len(INPUTS),):
+        if number_array("the observation", observation).shape == (len(INPUTS),):
             return (self.controller.rule_base(observation) * (1, self.setup.mirror)).astype(np.float32)
         return np.array(steer(self.pilot, checked_raw(observation, self.setup.robot)), np.float32)

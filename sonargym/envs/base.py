@@ -3,15 +3,16 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any
+from typing import Annotated, Any
 
 import gymnasium
 import numpy as np
 
+from sonargym.arguments import Natural, OneOf, check, checked
 from sonargym.compiled import Floats
 from sonargym.errors import InputError, SonargymError, choose
 from sonargym.plane import Pose
-from sonargym.robots.backend import Reading, Start, make_backend
+from sonargym.robots.backend import Backend, Reading, Start, make_backend
 from sonargym.robots.bullet import BulletBackend
 from sonargym.robots.description import Robot
 from sonargym.worlds.catalog import WorldLike, load_world
@@ -20,12 +21,18 @@ from sonargym.worlds.walls import distance_to_walls
 from sonargym.worlds.world import World
 
 START_SCATTER = (0.03, 0.03, math.radians(3.0))  # standard deviations, at the Nomad's scale
+RENDER_MODES = ["rgb_array", "human"]
+_NO_ACTIONS = (set, frozenset, dict, bytes)
+_FLAGS = (bool, np.bool_)
+
+RenderMode = Annotated[str, OneOf("render mode (render_mode)", RENDER_MODES)]
+Camera = Annotated[str, OneOf("camera", ("top", "3d"))]
 
 
 class RobotEnv(gymnasium.Env[Floats, Floats], ABC):
     """A task says how an episode starts, what an action means, what is seen and what is rewarded."""
 
-    metadata = {"render_modes": ["rgb_array", "human"], "render_fps": 12}  # noqa: RUF012
+    metadata = {"render_modes": RENDER_MODES, "render_fps": 12}  # noqa: RUF012
 
     reading: Reading  # the latest
     step_limit: int  # the episode is truncated after this many steps
@@ -35,7 +42,7 @@ class RobotEnv(gymnasium.Env[Floats, Floats], ABC):
         robot: Robot,
         world: WorldLike | Sequence[WorldLike],
         scale: Scale,
-        backend: str,
+        backend: str | Backend,
         noise: bool,
         render_mode: str | None,
         camera: str,
@@ -48,8 +55,8 @@ class RobotEnv(gymnasium.Env[Floats, Floats], ABC):
         self.world = self.worlds[0]
         self.robot = robot if noise else robot.without_noise()
         self.action_space = gymnasium.spaces.Box(-1.0, 1.0, (2,), np.float32)
-        self.render_mode = render_mode and choose("render mode", render_mode, self.metadata["render_modes"])
-        self._camera = choose("camera", camera, ("top", "3d"))
+        self.render_mode = render_mode
+        self._camera = camera
         self._scatter = np.multiply(START_SCATTER, (scale.body, scale.body, 1.0)) * noise
         self._viewer: Any = None
         self.trail: list[Pose] = []  # the episode's true poses, if it is rendered
@@ -78,14 +85,22 @@ class RobotEnv(gymnasium.Env[Floats, Floats], ABC):
     def _outcome(self, before: Reading) -> tuple[float, bool]:
         """The reward of the step, and whether the episode is over."""
 
-    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Floats, dict[str, Any]]:
-        super().reset(seed=seed)
+    @checked
+    def reset(
+        self, *, seed: Natural | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Floats, dict[str, Any]]:
         options = {choose("reset option", name, ("pose",)): value for name, value in (options or {}).items()}
+        given = options.get("pose")
+        if given is not None:
+            given = check("pose", given, Pose)
+        super().reset(seed=seed)
         self.world = self.worlds[self.np_random.integers(len(self.worlds))]
         noise_seed = int(self.np_random.integers(2**63))
-        given = options.get("pose")
-        pose = self._scattered_start() if given is None else self._checked(given)
-        self.reading = self.backend.reset(Start(self.world, pose, noise_seed))
+        if given:
+            self.world.require_room(given.x, given.y, self.robot.radius, "the pose")
+        pose = given or self._scattered_start()
+        start = Start._make((self.world, pose, noise_seed))  # unchecked: vector envs reset in step
+        self.reading = self.backend.reset(start)
         self._steps = 0
         self.trail.clear()
         self._begin(pose)
@@ -160,16 +175,6 @@ class RobotEnv(gymnasium.Env[Floats, Floats], ABC):
     def _overlaps_model(self, pose: Pose) -> bool:
         return bool(self._bullet and self._bullet.prop_at(pose))
 
-    def _checked(self, given: Any) -> Pose:
-        try:
-            pose = Pose(*map(float, given))
-        except (TypeError, ValueError):
-            pose = Pose(math.nan, math.nan, math.nan)
-        if not all(map(math.isfinite, pose)):
-            raise InputError(f"a pose is three finite numbers (x, y, heading), not {given!r}")
-        self.world.require_room(pose.x, pose.y, self.robot.radius, "the pose")
-        return pose
-
 
 def listed(given: Any) -> list[Any]:
     """A list, from a sequence or from one thing. A string is one thing."""
@@ -179,7 +184,9 @@ def listed(given: Any) -> list[Any]:
 def checked_action(action: Any) -> tuple[float, float]:
     """An action as two finite numbers, clamped to [-1, 1]."""
     try:
-        first, second = action.tolist() if isinstance(action, np.ndarray) else action
+        first, second = action.tolist() if hasattr(action, "tolist") else action
+        if isinstance(action, _NO_ACTIONS) or isinstance(first, _FLAGS) or isinstance(second, _FLAGS):
+            raise TypeError
         is_finite = math.isfinite(first) and math.isfinite(second)
     except (TypeError, ValueError):
         raise InputError(f"an action is two numbers, not {action!r:.80}") from None

@@ -1,8 +1,9 @@
 """A world as a course for goal seeking: its start, its goals and its time limit."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import shapely
@@ -19,6 +20,8 @@ from sonargym.worlds.world import World
 
 TIME_LIMIT_SIDES = 3
 
+Goal = tuple[float, float]  # metres ahead of the start, and to its left
+
 
 class GoalCourse(NamedTuple):
     """What kernels need of a world, beside its walls."""
@@ -32,7 +35,9 @@ def goal_course(world: World, radius: float) -> GoalCourse:
     return GoalCourse(np.array(world.goals, float), routes(world, radius))
 
 
-def load_goal_world(world: WorldLike, setup: GoalSetup, goal: Any = None, simulated: bool = True) -> World:
+def load_goal_world(
+    world: WorldLike, setup: GoalSetup, goal: Sequence[float] | None = None, simulated: bool = True
+) -> World:
     """Any world, checked to have a start and a goal that can be reached.
 
     `goal` replaces the world's goals with the point (ahead, left), in metres from its start. The
@@ -64,13 +69,10 @@ def goal_step_limit(world: World, setup: GoalSetup) -> int:
     return math.ceil(TIME_LIMIT_SIDES * side / (setup.top_speed * setup.robot.period) - 1e-6)
 
 
-def _checked_goal(goal: Any) -> tuple[float, float]:
-    try:
-        ahead, left = np.asarray(goal, float).tolist()
-        if math.hypot(ahead, left) <= MAX_GOAL_DISTANCE:
-            return ahead, left
-    except (TypeError, ValueError):
-        pass
+def _checked_goal(goal: Sequence[float]) -> Goal:
+    ahead, left = goal
+    if math.hypot(ahead, left) <= MAX_GOAL_DISTANCE:
+        return ahead, left
     raise InputError(f"a goal is two numbers (ahead, left) within {MAX_GOAL_DISTANCE:g} m, not {goal!r:.80}")
 
 

@@ -1,16 +1,17 @@
 """`sonargym/GoalSeeking-v0`."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Annotated, Any
 
 import gymnasium
 import numpy as np
 
+from sonargym.arguments import OneOf, checked
 from sonargym.compiled import Floats
 from sonargym.controllers.goal_setup import GoalSetup
 from sonargym.controllers.observation import bounds, goal_bounds, observe
-from sonargym.envs.base import RobotEnv, listed
-from sonargym.envs.goal_course import goal_course, goal_start, goal_step_limit, load_goal_world
+from sonargym.envs.base import Camera, RenderMode, RobotEnv, listed
+from sonargym.envs.goal_course import Goal, goal_course, goal_start, goal_step_limit, load_goal_world
 from sonargym.envs.goal_task import (
     begin_seeking,
     goal_command,
@@ -22,9 +23,9 @@ from sonargym.envs.goal_task import (
     reckon,
     sight,
 )
-from sonargym.errors import InputError, choose
+from sonargym.errors import InputError
 from sonargym.plane import Pose
-from sonargym.robots.backend import SIMULATORS, Reading, robot_or_default
+from sonargym.robots.backend import SIMULATORS, Backend, Reading, robot_or_default
 from sonargym.robots.description import RobotLike
 from sonargym.worlds.catalog import WorldLike
 from sonargym.worlds.routes import route_length
@@ -79,22 +80,23 @@ class GoalSeekingEnv(RobotEnv):
     - `render_mode`: `"rgb_array"` or `"human"`, seen by the `camera` `"top"` or `"3d"`.
     """
 
+    @checked
     def __init__(
         self,
         world: WorldLike | Sequence[WorldLike] | None = None,
         *,
-        goal: Sequence[float] | None = None,
-        backend: str = "bullet",
+        goal: Goal | None = None,
+        backend: str | Backend = "bullet",
         robot: RobotLike | None = None,
         top_speed: float | None = None,
-        observation: str = "ranges",
+        observation: Annotated[str, OneOf("observation", ("ranges", "timed"))] = "ranges",
         noise: bool = True,
-        render_mode: str | None = None,
-        camera: str = "top",
+        render_mode: RenderMode | None = None,
+        camera: Camera = "top",
     ) -> None:
         robot = robot_or_default(backend, robot, "seeker")
         self.setup = setup = GoalSetup.of(robot, top_speed)
-        timed = choose("observation", observation, ("ranges", "timed")) == "timed"
+        timed = observation == "timed"
         simulated = str(backend).strip().casefold() in SIMULATORS
         if world is None and goal is None and not simulated:
             raise InputError(

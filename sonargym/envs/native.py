@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 import numba
 import numpy as np
 from gymnasium.error import ResetNeeded
-from gymnasium.vector import AutoresetMode, SyncVectorEnv
+from gymnasium.vector import AutoresetMode
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from sonargym.compiled import Floats, Ints, cores, helped, kernel
-from sonargym.envs.base import RobotEnv, checked_action
+from sonargym.envs.base import RobotEnv
+from sonargym.envs.checked_vector import CheckedVectorEnv
 from sonargym.envs.shelf import Shelf
-from sonargym.errors import InputError
 from sonargym.plane import Pose
 from sonargym.robots.simulation import Simulation
 
@@ -85,7 +85,7 @@ def report(simulation: Simulation, batch: Batch, row: int) -> None:
     batch.pose[row, 0], batch.pose[row, 1], batch.pose[row, 2] = body.x, body.y, body.heading
 
 
-class NativeVectorEnv(SyncVectorEnv):
+class NativeVectorEnv(CheckedVectorEnv):
     """Gives what a `SyncVectorEnv` of these `kinematic` envs gives, bit for bit, on all cores."""
 
     envs: list[RobotEnv]  # type: ignore[assignment]
@@ -107,7 +107,7 @@ class NativeVectorEnv(SyncVectorEnv):
 
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Floats, dict[str, Any]]:
         shelf, self._shelf = self._shelf, None  # a reset that fails half way leaves nothing to step
-        observations, infos = super().reset(seed=seed, options=options and dict(options))
+        observations, infos = super().reset(seed=seed, options=options)
         shelf = shelf or Shelf([self._task.state(env) for env in self.envs], self._task.store)
         self._info_keys = [key for key in infos if not key.startswith("_")]
         for row in np.flatnonzero(infos["_time"]).tolist():
@@ -120,7 +120,7 @@ class NativeVectorEnv(SyncVectorEnv):
         if shelf is None or (len(ended) and self.autoreset_mode == AutoresetMode.DISABLED):
             raise ResetNeeded("call reset() before step()")
         batch, rows = self._batch, np.flatnonzero(~self._ended)
-        np.clip(self._checked(actions, rows), -1.0, 1.0, out=batch.actions)
+        np.clip(self._checked_actions(actions, self._ended), -1.0, 1.0, out=batch.actions)
         batch.rewards[ended], batch.terminated[ended] = 0.0, False
         self._advance(shelf, rows, ended)
         if self.render_mode is not None:
@@ -138,22 +138,6 @@ class NativeVectorEnv(SyncVectorEnv):
         step = partial(self._task.step, shelf.slots, shelf.sample, rows, claimed, self._batch)
         with helped(step, min(cores(), self.num_envs // ENVS_PER_THREAD) - 1):
             self._restart(shelf, ended)
-
-    def _checked(self, actions: Any, rows: Ints) -> Floats:
-        """The actions as an array. Those of sub-envs that only reset are never used."""
-        try:
-            actions = np.asarray(actions, np.float64)
-        except (TypeError, ValueError):
-            raise InputError(f"the actions are an array of numbers, not {actions!r:.80}") from None
-        if actions.shape != (self.num_envs, 2):
-            raise InputError(f"the actions have the shape {actions.shape}, not ({self.num_envs}, 2)")
-        if not np.isfinite(actions).all():
-            for row in rows:
-                try:
-                    checked_action(actions[row])
-                except InputError as error:
-                    raise InputError(f"sub-env {row}: {error}") from None
-        return actions
 
     def _restart(self, shelf: Shelf[Any], rows: Ints) -> None:
         for row in rows.tolist():

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from numbers import Integral
-from typing import Any
+from typing import Annotated, Any
 
 from gymnasium.vector import AutoresetMode, SyncVectorEnv
 from gymnasium.wrappers import TimeLimit
 
+from sonargym.arguments import Within, checked
 from sonargym.envs.base import RobotEnv
+from sonargym.envs.checked_vector import CheckedVectorEnv
 from sonargym.envs.goal_seeking import GoalSeekingEnv
 from sonargym.envs.native import NativeTask, NativeVectorEnv
 from sonargym.envs.native_tasks import GOAL, WALL
@@ -16,6 +17,8 @@ from sonargym.envs.wall_following import WallFollowingEnv
 from sonargym.errors import InputError, choose
 from sonargym.robots.kinematic import KinematicBackend
 from sonargym.worlds.catalog import WorldLike
+
+MAX_ENVS = 1_000_000
 
 
 def make_wall_envs(num_envs: int = 1, **settings: Any) -> SyncVectorEnv:
@@ -28,14 +31,15 @@ def make_goal_envs(num_envs: int = 1, **settings: Any) -> SyncVectorEnv:
     return make_envs(GoalSeekingEnv, GOAL, num_envs, **settings)
 
 
+@checked
 def make_envs(
     single: Callable[..., RobotEnv],
     task: NativeTask,
-    num_envs: int,
+    num_envs: Annotated[int, Within(1, MAX_ENVS)],
     *,
     world_per_env: Sequence[WorldLike] | None = None,
     autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
-    max_episode_steps: int | None = None,
+    max_episode_steps: Annotated[int, Within(1, 10**18)] | None = None,
     **settings: Any,
 ) -> SyncVectorEnv:
     """`num_envs` envs, each made with the single env's `settings`.
@@ -43,16 +47,15 @@ def make_envs(
     From a list in `world`, each sub-env draws its own at every reset. With `world_per_env` instead,
     sub-env i keeps world i. `max_episode_steps` truncates episodes sooner than the task does.
     """
-    _require_count("num_envs", num_envs)
-    if max_episode_steps is not None:
-        _require_count("max_episode_steps", max_episode_steps)
     modes = [mode.value for mode in AutoresetMode]
-    mode = AutoresetMode(choose("autoreset mode", getattr(autoreset_mode, "value", autoreset_mode), modes))
+    mode = AutoresetMode(
+        choose("autoreset mode (autoreset_mode)", getattr(autoreset_mode, "value", autoreset_mode), modes)
+    )
     if world_per_env is None:
         first = single(**settings)
         settings.pop("goal", None)  # the worlds are loaded once for all, and now hold it
         others = [settings | {"world": first.worlds}] * (num_envs - 1)
-    elif "world" in settings or isinstance(world_per_env, str) or len(world_per_env) != num_envs:
+    elif "world" in settings or len(world_per_env) != num_envs:
         raise InputError(f"world_per_env is a list of {num_envs} worlds, one for each sub-env, in place of world")
     else:
         first = single(world=world_per_env[0], **settings)
@@ -61,12 +64,7 @@ def make_envs(
     makers += [partial(single, **each) for each in others]
     if type(first.backend) is KinematicBackend and first.render_mode != "human":
         return NativeVectorEnv(makers, task, mode, max_episode_steps)
-    return SyncVectorEnv([partial(_limited, make, max_episode_steps) for make in makers], autoreset_mode=mode)
-
-
-def _require_count(name: str, value: object) -> None:
-    if not isinstance(value, Integral) or int(value) < 1:
-        raise InputError(f"{name} is a whole number from 1 up, not {value!r}")
+    return CheckedVectorEnv([partial(_limited, make, max_episode_steps) for make in makers], autoreset_mode=mode)
 
 
 def _made(env: RobotEnv) -> RobotEnv:
@@ -75,4 +73,4 @@ def _made(env: RobotEnv) -> RobotEnv:
 
 
 def _limited(make: Callable[[], RobotEnv], steps: int | None) -> Any:
-    return make() if steps is None else TimeLimit(make(), int(steps))
+    return make() if steps is None else TimeLimit(make(), steps)

@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Sequence
+from typing import Annotated
 
 import gymnasium
 import numpy as np
 
+from sonargym.arguments import OneOf, checked
 from sonargym.compiled import Floats, kernel
 from sonargym.controllers.observation import bounds, observe
 from sonargym.controllers.perception.senses import (
@@ -17,8 +19,9 @@ from sonargym.controllers.perception.senses import (
     forget,
     perceive,
 )
-from sonargym.controllers.setup import WallSetup
-from sonargym.envs.base import RobotEnv
+from sonargym.controllers.setup import Side, WallSetup
+from sonargym.controllers.tasks import Perception
+from sonargym.envs.base import Camera, RenderMode, RobotEnv
 from sonargym.envs.wall_reward import (
     COLLISION_PENALTY,
     begin_progress,
@@ -26,9 +29,8 @@ from sonargym.envs.wall_reward import (
     wall_command,
     wall_reward,
 )
-from sonargym.errors import choose
 from sonargym.plane import Pose
-from sonargym.robots.backend import Reading, robot_or_default
+from sonargym.robots.backend import Backend, Reading, robot_or_default
 from sonargym.robots.description import RobotLike
 from sonargym.worlds.catalog import WorldLike
 from sonargym.worlds.circuit import Circuit, circuits
@@ -82,25 +84,25 @@ class WallFollowingEnv(RobotEnv):
     - `render_mode`: `"rgb_array"` or `"human"`, seen by the `camera` `"top"` or `"3d"`.
     """
 
+    @checked
     def __init__(
         self,
         world: WorldLike | Sequence[WorldLike] = "A",
         *,
-        backend: str = "bullet",
+        backend: str | Backend = "bullet",
         robot: RobotLike | None = None,
-        side: str = "right",
+        side: Side = "right",
         wall_distance: float | None = None,
         top_speed: float | None = None,
-        observation: str = "ranges",
-        perception: str = "cones",
+        observation: Annotated[str, OneOf("observation", ("ranges", "timed", "wall"))] = "ranges",
+        perception: Perception = "cones",
         noise: bool = True,
-        render_mode: str | None = None,
-        camera: str = "top",
+        render_mode: RenderMode | None = None,
+        camera: Camera = "top",
     ) -> None:
         robot = robot_or_default(backend, robot, "nomad200")
         self.setup = setup = WallSetup.of(robot, side, wall_distance, top_speed)
-        observation = choose("observation", observation, ("ranges", "timed", "wall"))
-        settings = PerceptionSettings.model_validate({"kind": choose("perception", perception, ("cones", "lines"))})
+        settings = PerceptionSettings(kind=perception)
         self.task = new_wall_task(setup)
         self.limits = np.array(bounds(setup.robot, timed=observation != "ranges"))
         self.raw = self.limits[0].copy()  # the latest observation of ranges and motion

@@ -2,50 +2,54 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from typing import Annotated
 
+from sonargym.arguments import Seed, Within, checked
 from sonargym.controllers.agents import AgentLike, agent_name, resolve_agent
 from sonargym.controllers.files import Controller
 from sonargym.controllers.goal_setup import GoalSetup
-from sonargym.controllers.setup import WallSetup
-from sonargym.controllers.tasks import task_setup
+from sonargym.controllers.setup import Side, WallSetup
+from sonargym.controllers.tasks import Perception, Task, task_setup
 from sonargym.controllers.wall_follower import WallController
 from sonargym.envs.base import listed
-from sonargym.errors import InputError, choose, require_within
+from sonargym.envs.goal_course import Goal
+from sonargym.errors import InputError
 from sonargym.evaluation.following import FollowingTrial
 from sonargym.evaluation.goal_trial import GoalTrial
 from sonargym.evaluation.output import write_results
-from sonargym.evaluation.results import Evaluation, run_all
+from sonargym.evaluation.results import Evaluation, Runs, run_all
 from sonargym.evaluation.runs import Trial
 from sonargym.evaluation.video import write_videos
 from sonargym.evaluation.wall_trial import WallTrial
 from sonargym.output.folder import REPORT_FILES, optional_folder
 from sonargym.output.names import distinct
 from sonargym.progress import Progress, silent
-from sonargym.robots.backend import SIMULATORS
+from sonargym.robots.backend import Simulator
 from sonargym.robots.description import RobotLike
-from sonargym.worker_process import MAX_WORKERS
+from sonargym.worker_process import Workers
 from sonargym.worlds.catalog import WorldLike
 from sonargym.worlds.world import World
 
 
+@checked
 def evaluate(
     agents: AgentLike | Sequence[AgentLike] | Mapping[str, AgentLike],
     worlds: WorldLike | Sequence[WorldLike] | None = None,
     *,
-    task: str | None = None,
-    runs: int = 10,
-    seed: int = 0,
-    backend: str = "bullet",
+    task: Task | None = None,
+    runs: Runs = 10,
+    seed: Seed = 0,
+    backend: Simulator = "bullet",
     robot: RobotLike | None = None,
-    side: str | None = None,
+    side: Side | None = None,
     wall_distance: float | None = None,
     top_speed: float | None = None,
-    goal: Sequence[float] | None = None,
-    perception: str | None = None,
+    goal: Goal | None = None,
+    perception: Perception | None = None,
     recovery: bool | None = None,
-    seconds: float | None = None,
+    seconds: Annotated[float, Within(1, 36_000)] | None = None,
     random_start: bool = False,
-    workers: int | None = None,
+    workers: Workers | None = None,
     out: str | os.PathLike[str] | None = None,
     video: bool = False,
     overwrite: bool = False,
@@ -61,9 +65,6 @@ def evaluate(
     `video` also writes a GIF for each agent and world to `out`. A long evaluation uses `workers`
     processes, by default one for each core; the results are the same for any number.
     """
-    if workers is not None:
-        require_within("workers", workers, 1, MAX_WORKERS)
-    backend = choose("backend", backend, SIMULATORS)
     if not isinstance(agents, Mapping):
         agents = dict(zip(distinct(map(agent_name, listed(agents))), listed(agents), strict=True))
     if not agents:

@@ -12,7 +12,7 @@ from sonargym.controllers.setup import WallSetup
 from sonargym.envs.base import RobotEnv
 from sonargym.envs.wall_following import WallFollowingEnv
 from sonargym.envs.wall_reward import new_wall_task
-from sonargym.errors import InputError, require_within
+from sonargym.errors import InputError
 from sonargym.evaluation.laps import COLLISION, COMPLETED, RUNNING, STALL, TIMEOUT, has_stalled
 from sonargym.evaluation.wall_trial import WallTrial
 from sonargym.plane import Pose, length, wrap
@@ -71,7 +71,6 @@ class FollowingTrial(WallTrial):
 
     def __init__(self, setup: WallSetup, seconds: float, random_start: bool) -> None:
         super().__init__(setup)
-        require_within("seconds", seconds, 1, 36_000)
         self.seconds, self.random_start = seconds, random_start
 
     def settings(self) -> dict[str, object]:

@@ -3,12 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from statistics import fmean
-from typing import Any
+from typing import Annotated, Any
 
+from sonargym.arguments import Within
 from sonargym.compiled import cores
 from sonargym.controllers.agents import Agent
 from sonargym.controllers.unfinished import unfinished_note, why_unfinished
-from sonargym.errors import InputError, require_within
+from sonargym.errors import InputError
 from sonargym.evaluation.parallel import Driver, RunKey, run_in_parallel
 from sonargym.evaluation.runs import Run, Trial
 from sonargym.progress import Progress, silent
@@ -21,7 +22,7 @@ COUNTS = {
     "timeouts": "timeout",
     "errors": "error",
 }
-MAX_RUNS = 100_000
+Runs = Annotated[int, Within(1, 100_000)]
 
 
 @dataclass(frozen=True)
@@ -90,8 +91,6 @@ def run_all(
     workers: int | None = None,
 ) -> Evaluation:
     """Run each agent `runs` times in each world, in `workers` processes or one for each core."""
-    require_within("runs", runs, 1, MAX_RUNS)
-    require_within("the seed", seed, 0, 2**63)
     kinds = {name: getattr(agent, "observation", "ranges") for name, agent in agents.items()}
     for name, kind in kinds.items():  # now, and not once the other agents have driven
         try:

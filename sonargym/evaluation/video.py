@@ -5,9 +5,11 @@ import os
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
+from typing import Annotated
 
 from numpy.typing import ArrayLike
 
+from sonargym.arguments import Natural, Within, checked
 from sonargym.compiled import Floats
 from sonargym.controllers.agents import Agent
 from sonargym.envs.base import RobotEnv, checked_action
@@ -36,21 +38,21 @@ def write_videos(evaluation: Evaluation, folder: Path, progress: Progress = sile
         progress("Drawing videos", done, len(evaluation.runs))
 
 
+@checked
 def write_video(
     evaluation: Evaluation,
     out: str | os.PathLike[str],
     *,
     agent: str | None = None,
     world: str | None = None,
-    run: int = 0,
-    max_frames: int = MAX_FRAMES,
+    run: Natural = 0,
+    max_frames: Annotated[int, Within(2, 10 * MAX_FRAMES)] = MAX_FRAMES,
     overwrite: bool = False,
 ) -> None:
     """Drive one of an evaluation's runs again, by its seed, and save it as a GIF. The default is the very first."""
     agent = choose("agent", agent or next(iter(evaluation.agents)), evaluation.agents)
     world = choose("world", world or next(iter(evaluation.worlds)), evaluation.worlds)
     require_within("the run", run, 0, len(evaluation.runs[agent, world]) - 1)
-    require_within("max_frames", max_frames, 2, 10 * MAX_FRAMES)
     path = Path(out).expanduser()
     if path.suffix.lower() != ".gif":
         raise InputError(f"{path}: a video's name must end in .gif")

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from sonargym.arguments import checked
 from sonargym.compiled import Floats
 from sonargym.controllers.fuzzy import Variable
 from sonargym.errors import InputError
@@ -15,6 +16,7 @@ MAX_ACTIONS = 20_000
 MAX_MATCHES = 10**8  # examples times combinations of labels
 
 
+@checked
 @dataclass(frozen=True)
 class Behaviour:
     """What a controller sees and does, what an action leads to, and how good that is.
@@ -35,8 +37,6 @@ class Behaviour:
     kernel: Callable[[Floats, Floats, Floats], None] | None = None
 
     def __post_init__(self) -> None:
-        for name in ("inputs", "outputs", "precisions"):
-            object.__setattr__(self, name, tuple(getattr(self, name)))
         variables = self.inputs + self.outputs
         names = [variable.name for variable in variables]
         if not self.inputs or not self.outputs or len({name.casefold() for name in names}) < len(names):
@@ -78,9 +78,9 @@ class Behaviour:
 def _value_count(variable: Variable, precision: float) -> int:
     """How many values the variable takes in the examples, once it is checked."""
     name, low, high, labels = variable
-    if not -math.inf < low < high < math.inf:
+    if low >= high:
         raise InputError(f"the range of {name} must go from low to high, not from {low} to {high}")
-    if isinstance(labels, str) or not 2 <= len({label.casefold() for label in labels}) == len(labels) <= 99:
+    if not 2 <= len({label.casefold() for label in labels}) == len(labels) <= 99:
         raise InputError(f"{name} needs 2 to 99 different labels, as in ('low', 'high'), not {labels!r:.60}")
     if not 1e-9 * (high - low) < precision <= high - low:
         raise InputError(f"the precision of {name} must be above 0 and at most {high - low:g}, not {precision}")

@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
+from sonargym.arguments import Seed, Share, checked
 from sonargym.controllers.fuzzy import RuleBase
 from sonargym.controllers.rule_files import save_rules
 from sonargym.controllers.unfinished import INTERRUPTED
-from sonargym.errors import choose
 from sonargym.evaluation.output import write_results
 from sonargym.evaluation.plots import curves_figure, surfaces_figure
 from sonargym.evaluation.report import Section, rules_section
 from sonargym.learning.behaviour import Behaviour
-from sonargym.learning.methods import METHODS, new_search
-from sonargym.learning.search import WcorSettings
+from sonargym.learning.methods import Method, new_search
+from sonargym.learning.search import Generations, WcorSettings
 from sonargym.output.folder import REPORT_FILES, OutputFolder, optional_folder
 from sonargym.progress import Progress, silent
 from sonargym.version import __version__
@@ -29,13 +29,14 @@ class Learned:
     summary: dict[str, Any]  # `training` in report.json
 
 
+@checked
 def learn(
     behaviour: Behaviour,
-    method: str = "wcor",
+    method: Method = "wcor",
     *,
-    beta: float = 0.2,
-    generations: int = 1000,
-    seed: int = 0,
+    beta: Share = 0.2,
+    generations: Generations = 1000,
+    seed: Seed = 0,
     out: str | os.PathLike[str] | None = None,
     overwrite: bool = False,
     progress: Progress = silent,
@@ -45,7 +46,7 @@ def learn(
     Ctrl-C leaves the best rules so far in `controller.json`, marked as unfinished; if `out` holds
     earlier results, in its subfolder `unfinished`.
     """
-    method, settings = choose("method", method, METHODS), WcorSettings(beta=beta, generations=generations)
+    settings = WcorSettings(beta=beta, generations=generations)
     with optional_folder(out, ("controller.json", *REPORT_FILES), overwrite) as folder:
         started = time.perf_counter()
         search = new_search(method, behaviour, settings, seed)

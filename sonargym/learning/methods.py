@@ -1,6 +1,8 @@
 """The methods that learn rules from a behaviour's examples, by name."""
 
-from sonargym.errors import choose
+from typing import Annotated
+
+from sonargym.arguments import OneOf, Seed, checked
 from sonargym.learning.behaviour import Behaviour
 from sonargym.learning.rivals import Alm, AntCor, WangMendel
 from sonargym.learning.search import Search, WcorSettings
@@ -8,7 +10,10 @@ from sonargym.learning.wcor import Wcor
 
 METHODS: dict[str, type[Search]] = {"wcor": Wcor, "cor": AntCor, "wm": WangMendel, "alm": Alm}
 
+Method = Annotated[str, OneOf("method", METHODS)]
 
-def new_search(method: str, behaviour: Behaviour, settings: WcorSettings, seed: int) -> Search:
+
+@checked
+def new_search(method: Method, behaviour: Behaviour, settings: WcorSettings, seed: Seed) -> Search:
     """A run of that method, with `evolve()`, `best()`, `generations`, `history` and `evaluations`."""
-    return METHODS[choose("method", method, METHODS)](behaviour, settings, seed)
+    return METHODS[method](behaviour, settings, seed)

@@ -3,37 +3,34 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
+from sonargym.arguments import Share, Within, checked
 from sonargym.compiled import Floats, Ints
 from sonargym.controllers.fuzzy import Rule, RuleBase
-from sonargym.errors import require_within
 from sonargym.learning.behaviour import Behaviour
 from sonargym.learning.examples import generate_examples, search_space
 from sonargym.learning.fitness import Fitness
 
 NO_RULE = 0  # the gene that leaves a subspace empty; gene k > 0 is its candidate k - 1
 
+Generations = Annotated[int, Within(0, 10**7)]
 
+
+@checked
 @dataclass(frozen=True)
 class WcorSettings:
     """The defaults are the paper's. Its rivals take those that apply to them."""
 
-    beta: float = 0.2  # how much the number of rules counts (eq. 23)
-    population: int = 61
-    generations: int = 1000
-    crossover: float = 0.6  # probability per pair
-    mutation: float = 0.1  # probability per chromosome
-    blend: float = 0.3  # a, in eqs. 25 and 26
-    worst_copies: float = 0.75  # η_min, in eq. 24
-
-    def __post_init__(self) -> None:
-        for name in ("beta", "crossover", "mutation", "blend", "worst_copies"):
-            require_within(name, getattr(self, name), 0, 1)
-        require_within("population", self.population, 2, 10_000)
-        require_within("generations", self.generations, 0, 10**7)
+    beta: Share = 0.2  # how much the number of rules counts (eq. 23)
+    population: Annotated[int, Within(2, 10_000)] = 61
+    generations: Generations = 1000
+    crossover: Share = 0.6  # probability per pair
+    mutation: Share = 0.1  # probability per chromosome
+    blend: Share = 0.3  # a, in eqs. 25 and 26
+    worst_copies: Share = 0.75  # η_min, in eq. 24
 
 
 class Population(NamedTuple):
@@ -61,7 +58,6 @@ class Search(ABC):
     """
 
     def __init__(self, behaviour: Behaviour, settings: WcorSettings, seed: int) -> None:
-        require_within("the seed", seed, 0, 2**63)
         self.behaviour, self.settings = behaviour, settings
         self.generations = settings.generations  # the last number that `evolve` yields
         self.evaluations = 0

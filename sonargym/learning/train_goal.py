@@ -10,19 +10,30 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+from sonargym.arguments import Seed, checked
 from sonargym.controllers.files import save_controller
 from sonargym.controllers.goal_seeker import GoalController, rules_of, sensor_sources
 from sonargym.controllers.goal_setup import GoalSetup
 from sonargym.envs.base import listed
-from sonargym.errors import choose, require_within
+from sonargym.envs.goal_course import Goal
 from sonargym.evaluation.evaluate import load_worlds
 from sonargym.evaluation.goal_trial import GoalTrial
 from sonargym.evaluation.output import write_results
 from sonargym.evaluation.report import goal_rules_section
-from sonargym.evaluation.results import MAX_RUNS, Evaluation, run_all
+from sonargym.evaluation.results import Evaluation, Runs, run_all
 from sonargym.learning.lifetime.checkpoint import Checkpoint, SearchKey
 from sonargym.learning.lifetime.formulas import readable
-from sonargym.learning.lifetime.learner import Finding, LifetimeSettings, find_baselines, find_function, hand_over
+from sonargym.learning.lifetime.learner import (
+    Finding,
+    Iterations,
+    LifetimeSettings,
+    Population,
+    SsgaIterations,
+    SsgaPopulation,
+    find_baselines,
+    find_function,
+    hand_over,
+)
 from sonargym.learning.lifetime.library import add_to_library, read_library, require_writable
 from sonargym.learning.lifetime.scores import scorer
 from sonargym.learning.lifetime.search import FunctionSearch
@@ -30,7 +41,7 @@ from sonargym.learning.lifetime.sections import functions_section
 from sonargym.learning.lifetime.ssga import Ssga
 from sonargym.output.folder import REPORT_FILES, optional_folder
 from sonargym.progress import Progress, silent
-from sonargym.robots.backend import SIMULATORS
+from sonargym.robots.backend import Simulator
 from sonargym.robots.description import RobotLike
 from sonargym.version import __version__
 from sonargym.worlds.catalog import WorldLike
@@ -48,32 +59,35 @@ class GoalTraining:
     evaluation: Evaluation | None = None
 
 
+@checked
 def train_goal(
     world: WorldLike | Sequence[WorldLike] = "slalom",
     *,
-    seed: int = 0,
+    seed: Seed = 0,
+    population: Population = LifetimeSettings.population,
+    iterations: Iterations = LifetimeSettings.iterations,
+    ssga_population: SsgaPopulation = LifetimeSettings.ssga_population,
+    ssga_iterations: SsgaIterations = LifetimeSettings.ssga_iterations,
+    epochs: Iterations = LifetimeSettings.epochs,
     baselines: bool = True,
     library: str | os.PathLike[str] | None = None,
     robot: RobotLike = "seeker",
     top_speed: float | None = None,
-    goal: Sequence[float] | None = None,
+    goal: Goal | None = None,
     evaluate: bool = True,
-    runs: int = 10,
-    backend: str = "bullet",
+    runs: Runs = 10,
+    backend: Simulator = "bullet",
     out: str | os.PathLike[str] | None = None,
     overwrite: bool = False,
     progress: Progress = silent,
-    **sizes: int,
 ) -> GoalTraining:
     """Learn to reach a goal in one world, in several, or in `"cluttered"` layouts at large.
 
-    `sizes` are the fields of `LifetimeSettings`. The search starts from the functions in the file
+    The sizes are those of `LifetimeSettings`. The search starts from the functions in the file
     `library`, and adds its best to it. A call that was interrupted goes on from the checkpoint in
     `out` when it is made again.
     """
-    settings, backend = LifetimeSettings(**sizes), choose("backend", backend, SIMULATORS)
-    require_within("the seed", seed, 0, 2**63)
-    require_within("runs", runs, 1, MAX_RUNS)
+    settings = LifetimeSettings(population, iterations, ssga_population, ssga_iterations, epochs)
     trial = GoalTrial(GoalSetup.of(robot, top_speed), goal)
     sensor_sources(trial.setup)
     is_general = [str(each).strip().casefold() for each in listed(world)] == ["cluttered"]

@@ -9,26 +9,28 @@ from typing import Any
 
 import numpy as np
 
+from sonargym.arguments import Count, Seed, Share, checked
 from sonargym.controllers.files import save_controller
 from sonargym.controllers.perception.senses import perception_of_kind
-from sonargym.controllers.setup import WallSetup
+from sonargym.controllers.setup import Side, WallSetup
+from sonargym.controllers.tasks import Perception
 from sonargym.controllers.unfinished import FAILED_CHECK, INTERRUPTED, why_unfinished
 from sonargym.controllers.wall_follower import WallController
-from sonargym.errors import SonargymError, choose, require_within
+from sonargym.errors import SonargymError
 from sonargym.evaluation.evaluate import load_worlds
 from sonargym.evaluation.output import write_results
 from sonargym.evaluation.plots import curves_figure
 from sonargym.evaluation.report import Section, wall_rules_section
-from sonargym.evaluation.results import MAX_RUNS, Evaluation, run_all
+from sonargym.evaluation.results import Evaluation, Runs, run_all
 from sonargym.evaluation.wall_trial import WallTrial
-from sonargym.learning.methods import METHODS, new_search
+from sonargym.learning.methods import Method, new_search
 from sonargym.learning.practice import lapped_share
 from sonargym.learning.refine import Refinement, RefineSettings
-from sonargym.learning.search import WcorSettings
+from sonargym.learning.search import Generations, WcorSettings
 from sonargym.learning.wall_behaviour import wall_behaviour
 from sonargym.output.folder import REPORT_FILES, OutputFolder, optional_folder
 from sonargym.progress import Progress, silent
-from sonargym.robots.backend import SIMULATORS
+from sonargym.robots.backend import Simulator
 from sonargym.robots.description import RobotLike
 from sonargym.version import __version__
 from sonargym.worlds.catalog import WorldLike
@@ -51,25 +53,26 @@ class FailedCheck(SonargymError):
     training: WallTraining
 
 
+@checked
 def train_wall(
     *,
-    method: str = "wcor",
-    beta: float = 0.2,
-    seed: int = 0,
-    generations: int = WcorSettings.generations,
+    method: Method = "wcor",
+    beta: Share = 0.2,
+    seed: Seed = 0,
+    generations: Generations = WcorSettings.generations,
     refine: bool = True,
-    rules: int = RefineSettings.rules,
-    refine_generations: int = RefineSettings.generations,
-    perception: str = "cones",
+    rules: Count = RefineSettings.rules,
+    refine_generations: Count = RefineSettings.generations,
+    perception: Perception = "cones",
     recovery: bool = True,
     robot: RobotLike = "nomad200",
-    side: str = "right",
+    side: Side = "right",
     wall_distance: float | None = None,
     top_speed: float | None = None,
     evaluate: bool = True,
-    worlds: Sequence[WorldLike] | None = None,
-    runs: int = 10,
-    backend: str = "bullet",
+    worlds: WorldLike | Sequence[WorldLike] | None = None,
+    runs: Runs = 10,
+    backend: Simulator = "bullet",
     out: str | os.PathLike[str] | None = None,
     overwrite: bool = False,
     progress: Progress = silent,
@@ -81,9 +84,6 @@ def train_wall(
     unfinished, and goes to the subfolder `unfinished` if `out` holds earlier results.
     `worlds` are only evaluated in.
     """
-    method, backend = choose("method", method, METHODS), choose("backend", backend, SIMULATORS)
-    require_within("the seed", seed, 0, 2**63)
-    require_within("runs", runs, 1, MAX_RUNS)
     setup = WallSetup.of(robot, side, wall_distance, top_speed)
     search_settings = WcorSettings(beta=beta, generations=generations)
     refine_settings = RefineSettings(rules, refine_generations) if refine else None

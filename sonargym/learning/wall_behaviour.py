@@ -3,16 +3,18 @@
 import math
 from collections.abc import Sequence
 from functools import partial
+from typing import Annotated
 
 import numpy as np
 from numpy import float32
 
+from sonargym.arguments import Within, checked
 from sonargym.compiled import Floats, Record, layout, new_record, simd_kernel
 from sonargym.controllers.fuzzy import Variable
 from sonargym.controllers.perception.senses import DQ, LV, OR, RD
 from sonargym.controllers.setup import WallSetup
 from sonargym.controllers.wall_follower import INPUTS, OUTPUTS
-from sonargym.errors import InputError, require_within
+from sonargym.errors import InputError
 from sonargym.learning.behaviour import Behaviour
 
 # For RD, DQ, OR (degrees), LV, LA and AV.
@@ -28,8 +30,11 @@ HORIZON_PERIODS = 2.4  # the horizon's least; on the Nomad, the time to reach to
 MODEL = layout(**dict.fromkeys(["turn", "gain", "travel", "distance_weight", "speed_weight", "angle_weight"], "f4"))
 
 
+@checked
 def wall_behaviour(
-    setup: WallSetup, precisions: Sequence[float] = PRECISIONS, granularities: Sequence[int] = GRANULARITIES
+    setup: WallSetup,
+    precisions: Sequence[float] = PRECISIONS,
+    granularities: Sequence[Annotated[int, Within(2, 99)]] = GRANULARITIES,
 ) -> Behaviour:
     """An action is scored by the state after a horizon: the time that the robot takes to reach top speed."""
     if len(granularities) != len(GRANULARITIES):
@@ -59,7 +64,6 @@ def wall_behaviour(
 
 def _with_labels(variable: Variable, count: int) -> Variable:
     """The variable with that many labels. Where the paper has no such partition, they are numbered from the lowest."""
-    require_within(f"the number of labels of {variable.name}", count, 2, 99)
     if count == len(variable.labels):
         return variable
     names = FINE_LABELS.get((variable.name, count), "").split() or [f"L{k + 1}" for k in range(count)]

@@ -14,6 +14,8 @@ from sonargym.output.files import HIDDEN, locked
 from sonargym.output.manifest import MANIFEST, checksum, our_files, write_manifest
 from sonargym.output.transaction import Transaction
 
+RUNS = Path("runs")  # where results go by default
+
 # Whoever writes one of these replaces them all, so that no two reports are mixed.
 REPORT_FILES = (
     "report.json",
@@ -162,7 +164,7 @@ def new_folder(label: str) -> Path:
     """A folder under `runs/` that no one else has. It is made at once, so two commands can't share it."""
     stem = f"{label}-{datetime.now():%Y%m%d-%H%M%S}"
     for number in count(1):
-        folder = Path("runs", stem if number == 1 else f"{stem}-{number}")
+        folder = RUNS / (stem if number == 1 else f"{stem}-{number}")
         try:
             folder.mkdir(parents=True)
         except FileExistsError:

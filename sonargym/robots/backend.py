@@ -1,7 +1,9 @@
 """The one seam between tasks and whatever moves the robot."""
 
-from typing import NamedTuple, Protocol, runtime_checkable
+import math
+from typing import Annotated, NamedTuple, Protocol, runtime_checkable
 
+from sonargym.arguments import OneOf, Seed, check, checked
 from sonargym.compiled import Floats
 from sonargym.errors import InputError, choose
 from sonargym.plane import Pose
@@ -11,6 +13,8 @@ from sonargym.worlds.world import World
 
 SIMULATORS = ("bullet", "bullet-wheels", "kinematic")
 ROBOT_NEEDED = "any robot may answer on ROS 2, and the brake needs its true size and sensors"
+
+Simulator = Annotated[str, OneOf("backend", SIMULATORS)]
 
 
 class Reading(NamedTuple):
@@ -24,12 +28,13 @@ class Reading(NamedTuple):
     time: float  # s since the reset
 
 
+@checked
 class Start(NamedTuple):
     """Where a simulator puts the robot, and the seed of its noise."""
 
     world: World
     pose: Pose
-    seed: int
+    seed: Seed
 
 
 @runtime_checkable
@@ -48,6 +53,13 @@ class Backend(Protocol):
         """Stop the motors and let go of the robot. Safe to call twice."""
 
 
+def checked_command(speed: float, turn_rate: float) -> tuple[float, float]:
+    """The arguments of `step`. Finite floats take a short cut, since this runs every period."""
+    if type(speed) is type(turn_rate) is float and math.isfinite(speed + turn_rate):
+        return speed, turn_rate
+    return check("speed", speed, float), check("turn_rate", turn_rate, float)
+
+
 def robot_or_default(backend: str | Backend, robot: RobotLike | None, default: str) -> RobotLike:
     """The robot that was given, or else the default, unless any robot may answer at `backend`."""
     if robot is not None:
@@ -57,6 +69,7 @@ def robot_or_default(backend: str | Backend, robot: RobotLike | None, default: s
     return default
 
 
+@checked
 def make_backend(name: str | Backend, robot: Robot) -> Backend:
     """The simulator of that name, the real robot at that address, or a backend that is already made."""
     if isinstance(name, Backend):

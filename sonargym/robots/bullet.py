@@ -2,10 +2,10 @@
 
 import math
 import os
-from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
+from sonargym.arguments import Within, checked
 from sonargym.errors import InputError
 from sonargym.file_kinds import expecting
 from sonargym.plane import Pose, arc, compose
@@ -16,6 +16,7 @@ from sonargym.robots.kinematic import KinematicBackend
 from sonargym.robots.props import Prop, StartCheck, trace_scene
 from sonargym.robots.scene import Scene
 from sonargym.robots.simulation import arrive, count_step, fire, free_share, listen, put_down, rebound, respond
+from sonargym.worlds.materials import Material
 from sonargym.worlds.world import World
 
 # As in the URDF:
@@ -41,14 +42,15 @@ class BulletBackend(KinematicBackend):
         self._period = robot.period
         self._substeps = math.ceil(self.physics_rate * robot.period / math.sqrt(self.scene.size) - 1e-9)
 
+    @checked
     def load_urdf(
         self,
         urdf: str | os.PathLike[str],
-        position: Sequence[float],
+        position: tuple[float, float, float],
         heading: float = 0.0,
         *,
-        material: str = "plaster",
-        scale: float = 1.0,
+        material: Material = "plaster",
+        scale: Annotated[float, Within(0.0001, 10_000)] = 1.0,
     ) -> Prop:
         """Fix a model at x, y and z (m), from now on and after every reset. The robot hears it and can hit it."""
         with expecting("model", Path(urdf).expanduser()):
@@ -64,6 +66,7 @@ class BulletBackend(KinematicBackend):
             self._start_check = StartCheck(self._robot, self.props)
         return self._start_check.prop_at(pose) if self._start_check else None
 
+    @checked
     def reset(self, start: Start) -> Reading:
         if prop := self.prop_at(start.pose):
             place = f"({start.pose.x:g}, {start.pose.y:g})"

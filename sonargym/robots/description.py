@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import AfterValidator, Field, model_validator
 
+from sonargym.arguments import checked
 from sonargym.errors import choose
 from sonargym.file_kinds import expecting
 from sonargym.robots.topics import Topics
@@ -125,7 +126,7 @@ class Robot(Schema):
     def but(self, **changes: Any) -> "Robot":
         """A checked copy with some settings changed: `robot.but(latency=0.2, sonar={"noise": 0.03})`."""
         content = self.model_dump()
-        for key, value in changes.items():
+        for key, value in self.checked_changes(changes).items():
             content[key] = (content.get(key) or {}) | value if isinstance(value, dict) else value
         with blaming(f"robot {self.name!r}"):
             return Robot.model_validate(content)
@@ -139,6 +140,7 @@ class Robot(Schema):
 RobotLike: TypeAlias = Robot | str | os.PathLike[str]
 
 
+@checked
 def load_robot(robot: RobotLike) -> Robot:
     """A shipped robot or a robot file."""
     if isinstance(robot, Robot):

@@ -1,8 +1,9 @@
 """The `kinematic` backend: exact arcs, in compiled code."""
 
+from sonargym.arguments import checked
 from sonargym.compiled import kernel
 from sonargym.plane import Pose, arc, compose
-from sonargym.robots.backend import Reading, Start
+from sonargym.robots.backend import Reading, Start, checked_command
 from sonargym.robots.description import Robot
 from sonargym.robots.simulation import (
     Simulation,
@@ -35,6 +36,7 @@ class KinematicBackend:
         self.simulation = build_simulation(robot)
         self.pose = Pose(0.0, 0.0, 0.0)
 
+    @checked
     def reset(self, start: Start) -> Reading:
         self.walls = start.world.walls
         self._place(Pose(*map(float, start.pose)), start.seed)
@@ -42,7 +44,7 @@ class KinematicBackend:
         return reading
 
     def step(self, speed: float, turn_rate: float) -> Reading:
-        self._drive(float(speed), float(turn_rate))
+        self._drive(*checked_command(speed, turn_rate))
         reading, self.pose = read(self.simulation)
         return reading
 

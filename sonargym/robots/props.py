@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import numpy as np
 
 from sonargym.compiled import Records
-from sonargym.errors import InputError, choose, require_within
+from sonargym.errors import InputError
 from sonargym.plane import Pose
 from sonargym.robots.client import import_pybullet, silenced
 from sonargym.robots.description import Robot
@@ -29,10 +29,8 @@ class Prop:
     def __init__(
         self, urdf: str | os.PathLike[str], position: Sequence[float], heading: float, material: str, scale: float
     ) -> None:
-        if len(position) != 3 or not all(map(math.isfinite, (*position, heading))):
-            raise InputError(f"give a finite x, y and z and a heading, not {position!r} and {heading!r}")
-        require_within("the scale", scale, 1e-4, 1e4)
-        self.urdf, self.material = Path(urdf).expanduser().absolute(), choose("material", material, CRITICAL_ANGLE_DEG)
+        self.urdf = Path(urdf).expanduser().absolute()
+        self.material = material
         self._position, self._facing = tuple(position), (0, 0, math.sin(heading / 2), math.cos(heading / 2))
         self._scale = scale
         try:

@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import TypeAlias
 
+from sonargym.arguments import checked
 from sonargym.errors import InputError
 from sonargym.file_kinds import expecting
 from sonargym.storage import locate, shipped
@@ -29,6 +30,7 @@ TEST_WORLDS = ("A", "B", "C", "D", "E", "F")
 _read_shipped = cache(read_world)
 
 
+@checked
 def load_world(world: WorldLike, scale: Scale | None = None) -> World:
     """A shipped world, a world file, a ROS map, or the world `FAMILY-N` for seed N at that scale.
 

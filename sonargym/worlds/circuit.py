@@ -1,11 +1,12 @@
 """The circuit that a wall follower is to drive: the edge of the free space, shrunk."""
 
 import math
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 import shapely
 
+from sonargym.arguments import Within
 from sonargym.compiled import Floats
 from sonargym.errors import InputError
 from sonargym.worlds.memory import per_world
@@ -14,12 +15,14 @@ from sonargym.worlds.world import World
 SHRINK = 0.5  # m, so the circuit enters every passage wider than 1 m
 SPACING = 0.05  # m between the points of a circuit, at most
 
+Factor = Annotated[float, Within(0.001, 1000)]
+
 
 class Scale(NamedTuple):
     """How the Nomad's lengths are stretched for another robot or wall distance."""
 
-    body: float  # by the robot's radius: what counts as a gap or a passage
-    reach: float  # by the distance from the robot's centre to the wall: everything else
+    body: Factor  # by the robot's radius: what counts as a gap or a passage
+    reach: Factor  # by the distance from the robot's centre to the wall: everything else
 
     @classmethod
     def of(cls, radius: float, wall_distance: float) -> "Scale":

@@ -12,8 +12,9 @@ import shapely
 from numpy.random import Generator
 from shapely import Polygon, affinity
 
+from sonargym.arguments import Seed, checked
 from sonargym.plane import Pose
-from sonargym.worlds.circuit import Scale
+from sonargym.worlds.circuit import Factor, Scale
 from sonargym.worlds.placing import scaled
 from sonargym.worlds.world import Shape, World, circle
 
@@ -25,7 +26,8 @@ ELBOW_ROOM = 0.7  # from the start and the goal to any wall
 MIN_TRIP = 7.0  # from the start to the goal
 
 
-def cluttered_world(seed: int, size: float = 1.0) -> World:
+@checked
+def cluttered_world(seed: Seed, size: Factor = 1.0) -> World:
     """The layout `cluttered-N` for seed N, with every length multiplied by `size`."""
     rng = np.random.default_rng([seed, 0xC1A7])
     room = shapely.box(0, 0, SIDE, SIDE)

@@ -14,6 +14,7 @@ import shapely
 from numpy.random import Generator
 from shapely import Polygon, affinity
 
+from sonargym.arguments import Seed, checked
 from sonargym.worlds.circuit import NOMAD_SCALE, Scale, rings
 from sonargym.worlds.materials import CRITICAL_ANGLE_DEG
 from sonargym.worlds.placing import placed, scaled
@@ -29,7 +30,8 @@ ROOM = 2.0  # m round each obstacle of a roomy world
 Feature = tuple[Polygon | None, Polygon | None]
 
 
-def generate_world(seed: int, scale: Scale = NOMAD_SCALE, roomy: bool = False) -> World:
+@checked
+def generate_world(seed: Seed, scale: Scale = NOMAD_SCALE, roomy: bool = False) -> World:
     """The training world for a seed, sized for a robot of that scale.
 
     A roomy world is larger, has plaster walls, and has only a few gaps, doors, partitions and passages.

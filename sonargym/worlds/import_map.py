@@ -2,8 +2,8 @@
 
 import math
 import os
-from collections.abc import Sequence
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
 import shapely
@@ -11,7 +11,8 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.transforms import Affine2D
 
-from sonargym.errors import InputError, choose
+from sonargym.arguments import Within, checked
+from sonargym.errors import InputError
 from sonargym.file_kinds import expecting
 from sonargym.output.files import claim_files
 from sonargym.plane import Pose
@@ -19,21 +20,22 @@ from sonargym.worlds.circuit import NOMAD_SCALE, Scale
 from sonargym.worlds.files import write_world
 from sonargym.worlds.images import IMAGE_SUFFIXES
 from sonargym.worlds.maps import map_world
-from sonargym.worlds.materials import CRITICAL_ANGLE_DEG
-from sonargym.worlds.occupancy import Occupancy, is_ros_map, read_floor_plan, read_ros_map
+from sonargym.worlds.materials import Material
+from sonargym.worlds.occupancy import COARSEST, FINEST, Occupancy, is_ros_map, read_floor_plan, read_ros_map
 from sonargym.worlds.world import World
 from sonargym.yaml_file import YamlFile
 
 PREVIEW_PIXELS = 2000  # along the longer side of the image, at most
 
 
+@checked
 def import_map(
     source: str | os.PathLike[str],
     out: str | os.PathLike[str] | None = None,
     *,
-    resolution: float | None = None,
-    start: Sequence[float] | None = None,
-    material: str = "plaster",
+    resolution: Annotated[float, Within(FINEST, COARSEST)] | None = None,
+    start: tuple[float, float, float] | None = None,
+    material: Material = "plaster",
     scale: Scale = NOMAD_SCALE,
     overwrite: bool = False,
 ) -> World:
@@ -41,12 +43,10 @@ def import_map(
 
     `start` is x, y and the heading in degrees. With `out`, the world file and its preview are written.
     """
-    source, material = Path(source).expanduser(), choose("material", material, CRITICAL_ANGLE_DEG)
-    if start is not None and (len(start) != 3 or not all(map(math.isfinite, start))):
-        raise InputError(f"a start is three finite numbers (x, y, heading in degrees), not {start!r}")
+    source = Path(source).expanduser()
     with expecting("map", source):
         occupancy = _read(source, resolution)
-    pose = None if start is None else Pose(float(start[0]), float(start[1]), math.radians(start[2]))
+    pose = None if start is None else Pose(start[0], start[1], math.radians(start[2]))
     world = map_world(occupancy, source, scale, material, pose)
     if out is not None:
         _save(world, occupancy, source, Path(out).expanduser(), overwrite)

@@ -1,19 +1,22 @@
 """Moving obstacles: discs on timed paths. They keep to their timetable, whatever is in the way."""
 
 import math
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Annotated, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
+from sonargym.arguments import OneOf, Within, checked
 from sonargym.compiled import Records, kernel
-from sonargym.errors import InputError, choose, require_within
+from sonargym.errors import InputError, require_within
 from sonargym.plane import length
-from sonargym.worlds.materials import CRITICAL_ANGLE_DEG
+from sonargym.worlds.materials import CRITICAL_ANGLE_DEG, Material
 from sonargym.worlds.walls import SEGMENT, Walls
 
 MAX_SPEED = 20.0  # m/s
 REPEATS = ("once", "loop", "back-and-forth")
+
+Radius = Annotated[float, Within(0.005, 10)]  # m
 
 
 class Disc(NamedTuple):
@@ -23,32 +26,32 @@ class Disc(NamedTuple):
     material: str
 
 
+@checked
 class Mover(NamedTuple):
     """A disc that goes straight from waypoint to waypoint: rows of time (s, from 0), x and y. See `Mover.along`."""
 
-    radius: float
-    material: str
+    radius: Radius
+    material: Material
     waypoints: tuple[tuple[float, float, float], ...]
     repeats: bool  # if not, it stays at the last waypoint
 
     @classmethod
+    @checked
     def along(
         cls,
-        path: ArrayLike,
+        path: Sequence[tuple[float, float]],
         *,
-        radius: float,
-        material: str,
-        speed: float | None = None,
-        times: ArrayLike | None = None,
-        repeat: str = "once",
+        radius: Radius,
+        material: Material,
+        speed: Annotated[float, Within(0.001, MAX_SPEED)] | None = None,
+        times: Sequence[float] | None = None,
+        repeat: Annotated[str, OneOf("repeat", REPEATS)] = "once",
     ) -> "Mover":
         """A checked mover, timed by its `speed` (m/s), or by the `times` (s) at which it is at each point."""
-        points, repeat = np.array(path, float), choose("repeat", repeat, REPEATS)
-        require_within("the radius (m)", radius, 0.005, 10)
-        if points.ndim != 2 or points.shape[1] != 2 or not np.isfinite(points).all() or not np.ptp(points, 0).any():
+        points = np.array(path, float)
+        if len(set(path)) < 2:
             raise InputError("a path needs at least 2 different points of x and y")
         if speed is not None and times is None:
-            require_within("the speed (m/s)", speed, 1e-3, MAX_SPEED)
             points = np.vstack([points, points[0]]) if repeat == "loop" else points
             points = points[np.diff(points, axis=0, prepend=np.nan).any(axis=1)]
             clock = np.append(0, np.hypot(*np.diff(points, axis=0).T).cumsum()) / speed
@@ -62,7 +65,7 @@ class Mover(NamedTuple):
         if repeat == "back-and-forth":
             rows = np.vstack([rows, np.column_stack([2 * clock[-1] - rows[-2::-1, 0], rows[-2::-1, 1:]])])
         waypoints = tuple((time, x, y) for time, x, y in rows.tolist())
-        return cls(float(radius), choose("material", material, CRITICAL_ANGLE_DEG), waypoints, repeat != "once")
+        return cls(radius, material, waypoints, repeat != "once")
 
     def legs(self) -> Records:
         """The path as segments, for `Walls`."""
@@ -75,11 +78,11 @@ class Mover(NamedTuple):
         return legs
 
 
-def _checked_times(times: ArrayLike, points: np.ndarray, repeat: str) -> np.ndarray:
+def _checked_times(times: Sequence[float], points: np.ndarray, repeat: str) -> np.ndarray:
     clock = np.array(times, float)
     if clock.shape != (len(points),):
         raise InputError(f"give a time for each of the {len(points)} points")
-    if not (np.isfinite(clock).all() and clock[0] >= 0 and (np.diff(clock) > 0).all()):
+    if not (clock[0] >= 0 and (np.diff(clock) > 0).all()):
         raise InputError("the times must rise, from 0 or later")
     if repeat == "loop" and (points[0] != points[-1]).any():
         raise InputError("a loop with times must end at its first point")

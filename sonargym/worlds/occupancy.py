@@ -10,7 +10,7 @@ from typing import Annotated, NamedTuple
 import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from sonargym.errors import choose, require_within
+from sonargym.errors import choose
 from sonargym.storage import Schema
 from sonargym.worlds.files import Coordinate
 from sonargym.worlds.images import WHITE, Pixels, read_pixels
@@ -80,7 +80,6 @@ def read_ros_map(file: YamlFile) -> Occupancy:
 
 def read_floor_plan(image: Path, resolution: float) -> Occupancy:
     """Light is free and dark is solid. The lower-left corner is the origin."""
-    require_within("the resolution (m per pixel)", resolution, FINEST, COARSEST)
     pixels = read_pixels(image)
     free = pixels.shade > 3 * UNEXPLORED_GREY
     free &= ~_is_near_grey(pixels, UNEXPLORED_GREY, PLAN_GREY_BAND)

@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 import shapely
-from shapely import Polygon
+from shapely import MultiPolygon, Polygon
 
+from sonargym.arguments import checked
 from sonargym.compiled import Floats
 from sonargym.errors import InputError
 from sonargym.plane import Pose
-from sonargym.worlds.materials import CRITICAL_ANGLE_DEG
+from sonargym.worlds.materials import CRITICAL_ANGLE_DEG, Material
 from sonargym.worlds.movers import Disc, Mover, disc_at
 from sonargym.worlds.reflectors import find_reflectors
 from sonargym.worlds.walls import Walls, index_walls
@@ -22,10 +23,11 @@ CIRCLE_TOLERANCE = 0.0005  # m between a circle and the polygon that stands for 
 
 
 class Shape(NamedTuple):
-    outline: Polygon
-    material: str
+    outline: Polygon | MultiPolygon
+    material: Material
 
 
+@checked
 @dataclass(frozen=True, eq=False)
 class World:
     """The robot lives inside `boundary` and outside each of `obstacles`, which may touch or overlap."""
@@ -67,6 +69,7 @@ class World:
         reflectors = find_reflectors(self.free_space, (each.outline for each in self.obstacles))
         return index_walls(self.edges, angles, reflectors, [mover.legs() for mover in self.movers])
 
+    @checked
     def discs_at(self, time: float) -> list[Disc]:
         """Where each mover is, that many seconds after the reset."""
         return [

@@ -106,8 +106,8 @@ def test_a_real_robot_has_no_goal_by_default():
         (((8.4, 1.8), (2.3, 5.0)), None, r"the goal \(2.3, 5\) is inside a wall"),
         (((5.2, 5.0),), None, "no way from the start to a goal"),
         ((), (-5, 0), "out of bounds"),
-        ((), (1, math.nan), "two numbers"),
-        ((), "12", "two numbers"),
+        ((), (1, math.nan), "goal must be 2 values"),
+        ((), "12", "goal must be 2 values"),
     ],
 )
 def test_a_bad_goal_is_refused(goals, goal, message):

@@ -152,8 +152,8 @@ def test_an_unknown_name_gets_the_choices(task, setting, a_choice):
     [
         ({"pose": (1, 7, 0)}, r"world 'B': the pose \(1, 7\) is inside a wall"),
         ({"pose": (3, 0.1, 0)}, "0.100 m from a wall"),
-        ({"Pose": (3, 1)}, "three finite numbers"),
-        ({"pose": (3, 1, math.nan)}, "three finite numbers"),
+        ({"Pose": (3, 1)}, "pose must be"),
+        ({"pose": (3, 1, math.nan)}, "pose must be"),
         ({"start": (3, 1, 0)}, "choose from pose"),
     ],
 )

@@ -136,7 +136,7 @@ def test_an_episode_is_truncated_after_the_time_of_four_circuits():
         ({"side": "inner"}, "choose from right, left"),
         ({"perception": "lidar"}, "choose from cones, lines"),
         ({"wall_distance": 51}, "wall distance .* between"),
-        ({"top_speed": math.nan}, "top speed .* between"),
+        ({"top_speed": math.nan}, "top_speed must be a finite number"),
         ({"world": []}, "empty"),
     ],
 )

@@ -95,7 +95,7 @@ def test_every_method_takes_other_granularities(method):
         ((1e-6, *PRECISIONS[1:]), GRANULARITIES, "past the limit"),
         ((*PRECISIONS[:4], 1e-3, 1e-3), GRANULARITIES, "actions, and the limit"),
         (PRECISIONS, (4, 2), "a number of labels for each"),
-        (PRECISIONS, (4, 1, 5, 2, 9, 9), "labels of DQ"),
+        (PRECISIONS, (4, 1, 5, 2, 9, 9), "granularities must be"),
     ],
 )
 def test_bad_settings_are_refused(precisions, granularities, message):

@@ -96,7 +96,7 @@ def test_utf_16_is_read_and_other_encodings_are_named(tmp_path):
         ("radius: 0.25", "radius:\xa00.25", "non-breaking space"),
         ("  material: plaster\n  points", "\xa0\xa0material: plaster\n\xa0\xa0points", "line 4: .*non-breaking space"),
         ("name: lab", "```yaml\nname: lab", "line 1: .*remove the lines of ```"),
-        ("speed: 0.4", "speed: 400", r"line 11: movers\[0\]: the speed"),
+        ("speed: 0.4", "speed: 400", r"line 11: movers\[0\]: speed must be"),
         ("speed: 0.4", "times: [0, 5]", "must end at its first point"),
         ("speed: 0.4", "times: [5, 5]", "must rise"),
         ("speed: 0.4", "times: [5]", "a time for each"),

@@ -1,12 +1,13 @@
 """`sonargym sweep`."""
 
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import tyro
 
 from sonargym.cli.jobs import JobOptions
 from sonargym.cli.options import Worlds
+from sonargym.errors import choose
 
 Booleans = Annotated[list[str] | None, tyro.conf.arg(metavar="{true,false}...")]
 
@@ -57,6 +58,13 @@ class Command(JobOptions):
     """For goals: controllers that each SSGA tries after its first population."""
     epochs: list[int] | None = None
     """For goals: epochs of practice."""
+
+    def given(self, **others: Any) -> dict[str, Any]:
+        options = super().given(**others)
+        for name in options.keys() & {"refine", "recovery"}:
+            words = (choose(f"value of {name}", word, ("true", "false")) for word in options[name])
+            options[name] = [word == "true" for word in words]
+        return options
 
     def run(self) -> None:
         from sonargym.learning.sweeps.sweep import sweep

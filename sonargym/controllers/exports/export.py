@@ -5,7 +5,9 @@ import math
 import os
 from dataclasses import replace
 from pathlib import Path
+from typing import Annotated
 
+from sonargym.arguments import OneOf, checked
 from sonargym.controllers.exports.render import render
 from sonargym.controllers.files import Controller, locate_controller
 from sonargym.controllers.foreign_names import is_foreign
@@ -14,7 +16,7 @@ from sonargym.controllers.goal_seeker import ANGLES_DEG, FULL_STEERING, INPUTS, 
 from sonargym.controllers.rule_files import load_any
 from sonargym.controllers.unfinished import unfinished_in, unfinished_note, why_unfinished
 from sonargym.controllers.wall_follower import WallController
-from sonargym.errors import InputError, choose
+from sonargym.errors import InputError
 from sonargym.output.files import claim_files, write_text
 from sonargym.storage import read_json
 
@@ -22,11 +24,12 @@ FORMATS = ("fll", "c")
 FORMAT_OF_SUFFIX = {"fll": "fll", "json": "json"} | dict.fromkeys(("c", "h", "cpp", "ino"), "c")
 
 
+@checked
 def export(
     controller: Controller | RuleBase | str | os.PathLike[str],
     out: str | os.PathLike[str] | None = None,
     *,
-    format: str | None = None,
+    format: Annotated[str, OneOf("format", FORMATS)] | None = None,
     overwrite: bool = False,
 ) -> str:
     """The controller as `fll` or `c`, which is also written to `out`, if given. The format defaults to its suffix."""
@@ -61,7 +64,7 @@ def _format(given: str | None, path: Path | None) -> str:
     suffix = path.suffix[1:].lower() if path else ""
     if given is None and suffix not in FORMATS:
         raise InputError("give --format fll or --format c, or a file name that ends in .fll or .c")
-    format = choose("format", suffix if given is None else given, FORMATS)
+    format = given or suffix
     if FORMAT_OF_SUFFIX.get(suffix, format) != format:
         raise InputError(f"{path}: a name that ends in .{suffix} is not for the format {format}")
     return format

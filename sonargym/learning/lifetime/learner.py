@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
+from sonargym.arguments import Within, checked
 from sonargym.compiled import Floats, spread
-from sonargym.errors import require_within
 from sonargym.learning.lifetime.functions import Function
 from sonargym.learning.lifetime.practice import Practice, Schedule
 from sonargym.learning.lifetime.scores import BASELINES, fresh_scores, race
@@ -20,23 +20,22 @@ PUPIL_RUNS, PUPILS = 20, 10  # SSGAs whose best members go on to practice, and h
 ONE_WORLD_EPISODES, MAX_EPISODES = 40, 150  # for each child in practice
 CHILDREN = 140  # in each epoch of practice
 
+Population = Annotated[int, Within(2, 2000)]
+Iterations = Annotated[int, Within(0, 10_000)]
+SsgaPopulation = Annotated[int, Within(3, 10_000)]
+SsgaIterations = Annotated[int, Within(0, 1_000_000)]
 
+
+@checked
 @dataclass(frozen=True)
 class LifetimeSettings:
     """The sizes and iterations are the paper's."""
 
-    population: int = 150
-    iterations: int = 1000
-    ssga_population: int = 50
-    ssga_iterations: int = 500
-    epochs: int = 8  # of practice
-
-    def __post_init__(self) -> None:
-        require_within("the population", self.population, 2, 2000)
-        require_within("the iterations", self.iterations, 0, 10_000)
-        require_within("the SSGA's population", self.ssga_population, 3, 10_000)
-        require_within("the SSGA's iterations", self.ssga_iterations, 0, 1_000_000)
-        require_within("the epochs", self.epochs, 0, 10_000)
+    population: Population = 150
+    iterations: Iterations = 1000
+    ssga_population: SsgaPopulation = 50
+    ssga_iterations: SsgaIterations = 500
+    epochs: Iterations = 8  # of practice
 
 
 class Finding(NamedTuple):

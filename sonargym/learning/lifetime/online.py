@@ -10,16 +10,18 @@ import gymnasium
 import numpy as np
 from deap import base, tools
 
+from sonargym.arguments import Natural, Seed, checked
 from sonargym.compiled import Floats
 from sonargym.controllers.files import load_controller
 from sonargym.controllers.goal_seeker import GoalController, rules_of
 from sonargym.controllers.goal_setup import GoalSetup
 from sonargym.controllers.observation import GOAL_BEARING, GOAL_DISTANCE
 from sonargym.envs.goal_seeking import GoalSeekingEnv
-from sonargym.errors import InputError, require_within
+from sonargym.errors import InputError
 from sonargym.learning.lifetime import operators
 from sonargym.learning.lifetime.episodes import SUCCESS, SUMMARY, conclude, tally
 from sonargym.learning.lifetime.functions import Function
+from sonargym.learning.lifetime.learner import SsgaPopulation
 
 
 class Fitness(base.Fitness):  # type: ignore[misc]
@@ -43,8 +45,9 @@ class Individual:
         return bool(self.summary[SUCCESS])
 
 
+@checked
 def ssga_toolbox(
-    env: gymnasium.Env[Any, Any], function: Function | str, seed: int = 0, rules: GoalController | None = None
+    env: gymnasium.Env[Any, Any], function: Function | str, seed: Seed = 0, rules: GoalController | None = None
 ) -> base.Toolbox:
     """`individual`, `population`, `evaluate`, `select`, `mate` and `mutate`, starting from `rules` or `human`.
 
@@ -53,7 +56,6 @@ def ssga_toolbox(
     task = env.unwrapped
     if not isinstance(task, GoalSeekingEnv):
         raise InputError("the SSGA needs the env sonargym/GoalSeeking-v0")
-    require_within("the seed", seed, 0, 2**63)
     judge = Function.parse(function) if isinstance(function, str) else function
     genome, stream = (rules or load_controller("human", "goal")).genome, operators.new_stream(seed)
     seeds = np.random.default_rng(seed)
@@ -83,9 +85,11 @@ def ssga_toolbox(
     return toolbox
 
 
-def steady_state(toolbox: base.Toolbox, size: int = 50, iterations: int = 500) -> Iterator[list[Individual]]:
+@checked
+def steady_state(
+    toolbox: base.Toolbox, size: SsgaPopulation = 50, iterations: Natural = 500
+) -> Iterator[list[Individual]]:
     """Yields the population after each episode: first as it is evaluated, then after each replacement."""
-    require_within("the SSGA's population", size, 3, 10_000)
     population: list[Individual] = toolbox.population(size)
     for count, member in enumerate(population, 1):
         member.fitness.values = toolbox.evaluate(member)

@@ -5,9 +5,11 @@ from collections.abc import Iterable
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
+from typing import Annotated
 
-from sonargym.errors import choose
+from sonargym.arguments import OneOf, Seed, checked
 from sonargym.evaluation.goal_trial import GoalTrial
+from sonargym.evaluation.results import Runs
 from sonargym.evaluation.wall_trial import WallTrial
 from sonargym.learning.reproduction import lifetime, wall
 from sonargym.learning.search import WcorSettings
@@ -16,6 +18,8 @@ from sonargym.learning.sweeps.jobs import Job
 from sonargym.learning.sweeps.runner import Runner
 from sonargym.learning.sweeps.study import SEEDS, Case, Place, checked_settings, train_and_drive
 from sonargym.progress import Progress, silent
+from sonargym.robots.backend import Simulator
+from sonargym.worker_process import Workers
 from sonargym.worlds.catalog import load_world
 
 LIFETIME_SEEDS = 3  # by default, since one costs more than all the wall followers of a seed
@@ -23,15 +27,16 @@ QUICK_GENERATIONS = 3
 QUICK_SIZES = {"population": 4, "iterations": 4, "ssga_population": 3, "ssga_iterations": 2}
 
 
+@checked
 def reproduce(
     *,
-    only: str | None = None,
+    only: Annotated[str, OneOf("value of only", ("wall", "goal"))] | None = None,
     quick: bool = False,
-    seeds: int | Iterable[int] | None = None,
-    runs: int | None = None,
-    backend: str = "bullet",
+    seeds: Seed | Iterable[Seed] | None = None,
+    runs: Runs | None = None,
+    backend: Simulator = "bullet",
     scheduler: str | None = None,
-    workers: int | None = None,
+    workers: Workers | None = None,
     out: str | os.PathLike[str] | None = None,
     overwrite: bool = False,
     progress: Progress = silent,
@@ -40,7 +45,7 @@ def reproduce(
 
     `only` is "wall" or "goal". `quick` is a tiny budget, whose figures mean nothing. Jobs run and resume as in `sweep`.
     """
-    tasks = ("wall", "goal") if only is None else (choose("task", only, ("wall", "goal")),)
+    tasks = ("wall", "goal") if only is None else (only,)
     usual_seeds, usual_runs = (SEEDS[:2], 1) if quick else (SEEDS, 10)
     settings = checked_settings(
         usual_seeds if seeds is None else seeds, usual_runs if runs is None else runs, backend, scheduler

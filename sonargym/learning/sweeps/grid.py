@@ -1,15 +1,14 @@
 """A sweep's settings: every combination, each checked before anything is run."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import fields
 from itertools import product
-from numbers import Integral, Real
 from typing import Any, NamedTuple
 
+from sonargym.arguments import check
 from sonargym.controllers.goal_seeker import sensor_sources
 from sonargym.controllers.goal_setup import GoalSetup
-from sonargym.controllers.perception.senses import KINDS
 from sonargym.controllers.setup import WallSetup
 from sonargym.errors import InputError, choose
 from sonargym.evaluation.evaluate import load_worlds
@@ -17,9 +16,9 @@ from sonargym.evaluation.goal_trial import GoalTrial
 from sonargym.evaluation.runs import Trial
 from sonargym.evaluation.wall_trial import WallTrial
 from sonargym.learning.lifetime.learner import LifetimeSettings
-from sonargym.learning.methods import METHODS
 from sonargym.learning.refine import RefineSettings
-from sonargym.learning.search import WcorSettings
+from sonargym.learning.train_goal import train_goal
+from sonargym.learning.train_wall import train_wall
 from sonargym.output.names import distinct
 from sonargym.robots.description import Robot, load_robot
 from sonargym.worlds.world import World
@@ -27,14 +26,14 @@ from sonargym.worlds.world import World
 MAX_JOBS = 100_000
 _SIZES = [field.name for field in fields(LifetimeSettings)]
 
-# For each task, the keywords of its training that can be swept, and each one's type or choices.
-AXES: dict[str, dict[str, Any]] = {
-    "wall": {
-        **{"method": tuple(METHODS), "beta": float, "generations": int, "refine": bool},
-        **{"rules": int, "refine_generations": int, "perception": KINDS, "recovery": bool},
-        **{"robot": Robot, "side": ("right", "left"), "wall_distance": float, "top_speed": float},
-    },
-    "goal": {**dict.fromkeys(_SIZES, int), "robot": Robot, "top_speed": float},
+# For each task, its training, and the keywords of that which can be swept.
+TRAININGS: dict[str, Callable[..., object]] = {"wall": train_wall, "goal": train_goal}
+AXES = {
+    "wall": [
+        *("method", "beta", "generations", "refine", "rules", "refine_generations"),
+        *("perception", "recovery", "robot", "side", "wall_distance", "top_speed"),
+    ],
+    "goal": [*_SIZES, "robot", "top_speed"],
 }
 
 
@@ -48,14 +47,14 @@ class Variant(NamedTuple):
     worlds: dict[str, World]
 
 
-def values_of(name: str, given: Any, kind: Any) -> list[Any]:
-    """One value or several as a list, checked to be of that kind, and without repeats."""
-    several = isinstance(given, Iterable) and not isinstance(given, str | Robot)
-    values = []
-    for value in given if several else [given]:
-        values.append(_checked(name, value, kind))
-        if len(values) > MAX_JOBS:
-            raise InputError(f"{name} has more than {MAX_JOBS:,} values")
+def values_of(name: str, given: object, annotation: object) -> list[Any]:
+    """One value or several as a list, each checked against the annotation, and without repeats."""
+    if isinstance(given, Iterable) and not isinstance(given, str | Robot):
+        values = [check(name, each, annotation) for each in check(name, given, Sequence[Any])]
+    else:
+        values = [check(name, given, annotation)]
+    if name == "robot":
+        values = list(map(load_robot, values))
     if not values:
         raise InputError(f"give at least one value of {name}")
     return list(dict.fromkeys(values))
@@ -63,7 +62,7 @@ def values_of(name: str, given: Any, kind: Any) -> list[Any]:
 
 def variants(task: str, axes: Mapping[str, Any], worlds: Any, seeds: int) -> list[Variant]:
     """Every combination of the axes' values, the last axis changing fastest. Names say what differs."""
-    kinds = AXES[task]
+    kinds = {name: TRAININGS[task].__annotations__[name] for name in AXES[task]}
     axes = {choose(f"setting of the task {task!r}:", name, kinds): given for name, given in axes.items()}
     lists = {name: values_of(name, axes[name], kinds[name]) for name in kinds if name in axes}
     if (count := math.prod(map(len, lists.values())) * seeds) > MAX_JOBS:
@@ -89,28 +88,13 @@ def _varied(shown: Mapping[str, Any], lists: Mapping[str, list[Any]]) -> list[tu
     return [(name, value) for name, value in shown.items() if len(lists[name]) > 1]
 
 
-def _checked(name: str, value: Any, kind: Any) -> Any:
-    if isinstance(kind, tuple):
-        return choose(name, value, kind)
-    if kind is bool and isinstance(value, str):
-        return choose(f"value of {name}", value, ("true", "false")) == "true"
-    if kind is Robot:
-        return load_robot(value)
-    wanted, words = {float: (Real, "a number"), int: (Integral, "a whole number"), bool: (bool, "True or False")}[kind]
-    if not isinstance(value, wanted):
-        raise InputError(f"{name} must be {words}, not {value!r:.40}")
-    return kind(value)
-
-
 def _trial(task: str, settings: Mapping[str, Any]) -> WallTrial | GoalTrial:
     def among(*names: str) -> dict[str, Any]:
         return {name: settings[name] for name in names if name in settings}
 
     if task == "goal":
-        LifetimeSettings(**among(*_SIZES))
         sensor_sources(setup := GoalSetup.of(**among("robot", "top_speed")))
         return GoalTrial(setup)
-    WcorSettings(**among("beta", "generations"))
     RefineSettings(
         settings.get("rules", RefineSettings.rules), settings.get("refine_generations", RefineSettings.generations)
     )

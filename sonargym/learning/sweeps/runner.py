@@ -6,12 +6,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
-from sonargym.errors import InputError, require_within
+from sonargym.errors import InputError
 from sonargym.learning.sweeps.jobs import Job, Result
 from sonargym.learning.sweeps.kept_jobs import keep, kept_result
 from sonargym.learning.sweeps.pools import run_locally, run_on_cluster
 from sonargym.progress import Progress, silent
-from sonargym.worker_process import MAX_WORKERS
 
 Name = TypeVar("Name")
 
@@ -27,10 +26,8 @@ class Runner:
     errors: list[str] = field(default_factory=list)  # of the jobs that failed
 
     def __post_init__(self) -> None:
-        if self.workers is not None:
-            require_within("workers", self.workers, 1, MAX_WORKERS)
-            if self.scheduler is not None:
-                raise InputError("give a scheduler or a number of local workers, not both")
+        if self.workers is not None and self.scheduler is not None:
+            raise InputError("give a scheduler or a number of local workers, not both")
         if self.scheduler is not None and not self.scheduler.strip():
             raise InputError("the scheduler's address is empty; it looks like tcp://HOST:8786")
 

@@ -4,8 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from sonargym.errors import choose, require_within
-from sonargym.evaluation.results import MAX_RUNS
+from sonargym.arguments import Seed
 from sonargym.evaluation.runs import Column
 from sonargym.learning.sweeps import pooling
 from sonargym.learning.sweeps.findings import Findings
@@ -13,7 +12,6 @@ from sonargym.learning.sweeps.grid import values_of
 from sonargym.learning.sweeps.jobs import Drive, Job, Result
 from sonargym.learning.sweeps.runner import Runner
 from sonargym.output.names import file_names
-from sonargym.robots.backend import SIMULATORS
 from sonargym.robots.client import import_pybullet
 from sonargym.worlds.world import World
 
@@ -47,11 +45,7 @@ class Case(NamedTuple):
 
 
 def checked_settings(seeds: int | Iterable[int], runs: int, backend: str, scheduler: str | None) -> dict[str, Any]:
-    seeds = values_of("seeds", seeds, int)
-    for seed in seeds:
-        require_within("a seed", seed, 0, 2**63)
-    require_within("runs", runs, 1, MAX_RUNS)
-    backend = choose("backend", backend, SIMULATORS)
+    seeds = values_of("seeds", seeds, Seed)
     if backend != "kinematic" and scheduler is None:
         import_pybullet()  # say that it is missing now, not after the training
     return {"seeds": seeds, "runs": runs, "backend": backend}

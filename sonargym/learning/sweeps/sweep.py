@@ -7,28 +7,33 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from sonargym.errors import choose
+from sonargym.arguments import Seed, checked
+from sonargym.controllers.tasks import Task
 from sonargym.evaluation.comparison import overall_name
+from sonargym.evaluation.results import Runs
 from sonargym.evaluation.tables import Table
 from sonargym.learning.sweeps import pooling
 from sonargym.learning.sweeps.findings import Findings, find_and_write
-from sonargym.learning.sweeps.grid import AXES, Variant, variants
+from sonargym.learning.sweeps.grid import Variant, variants
 from sonargym.learning.sweeps.jobs import Job, Result, Train
 from sonargym.learning.sweeps.runner import Runner
 from sonargym.learning.sweeps.study import SEEDS, Case, Place, checked_settings, train_and_drive
 from sonargym.progress import Progress, silent
+from sonargym.robots.backend import Simulator
+from sonargym.worker_process import Workers
 from sonargym.worlds.catalog import WorldLike
 
 
+@checked
 def sweep(
     *,
-    task: str = "wall",
-    seeds: int | Iterable[int] = SEEDS,
+    task: Task = "wall",
+    seeds: Seed | Iterable[Seed] = SEEDS,
     worlds: WorldLike | Sequence[WorldLike] | None = None,
-    runs: int = 10,
-    backend: str = "bullet",
+    runs: Runs = 10,
+    backend: Simulator = "bullet",
     scheduler: str | None = None,
-    workers: int | None = None,
+    workers: Workers | None = None,
     out: str | os.PathLike[str] | None = None,
     overwrite: bool = False,
     progress: Progress = silent,
@@ -40,7 +45,7 @@ def sweep(
     run on all local cores, or on the Dask cluster at `scheduler`. Finished ones are kept in `out`,
     and are not run again.
     """
-    task, runner = choose("task", task, AXES), Runner(scheduler, workers, progress)
+    runner = Runner(scheduler, workers, progress)
     settings = checked_settings(seeds, runs, backend, scheduler)
     grid = variants(task, axes, worlds, len(settings["seeds"]))
     settings |= {"task": task} | {name: value for name, value in grid[0].shown.items() if _is_fixed(name, grid)}

@@ -209,10 +209,10 @@ def test_failures_stay_in_the_counts():
     ("options", "cause"),
     [
         ({"method": ["wcor", "ants"]}, "unknown method 'ants'"),
-        ({"beta": [0.2, 2]}, "beta must be between"),
+        ({"beta": [0.2, 2]}, "beta must be a finite number between"),
         ({"beta": []}, "at least one value of beta"),
         ({"refine": "no"}, "choose from true, false"),
-        ({"seeds": [0, -1]}, "a seed must be between"),
+        ({"seeds": [0, -1]}, "seeds must be a whole number between"),
         ({"seeds": range(10**12)}, "more than 100,000"),
         ({"seeds": range(1000), "generations": range(1000)}, "the limit is 100,000"),
         ({"task": "goal", "beta": 0.1}, "choose from population"),
