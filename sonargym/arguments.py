@@ -109,7 +109,10 @@ class _Rule(NamedTuple):
         try:
             return self.convert(value)
         except _Mismatch:
-            raise InputError(f"{name} must be {self.takes}, not {reprlib.repr(value):.80}") from None
+            shown = reprlib.repr(value)
+            raise InputError(f"{name} must be {self.takes}, not {shown:.80}") from None
+        except OverflowError:
+            raise InputError(f"{name} has more than {MAX_ITEMS:,} items") from None
 
 
 @cache
@@ -168,7 +171,8 @@ def _items(value: object) -> list[object]:
     value = _plain(value)
     _require(not isinstance(value, str | bytes | Set | Mapping))
     items = list(islice(_instance(Iterable, value), MAX_ITEMS + 1))
-    _require(len(items) <= MAX_ITEMS)
+    if len(items) > MAX_ITEMS:
+        raise OverflowError
     return items
 
 

@@ -116,7 +116,7 @@ def test_what_is_plainly_meant_becomes_a_plain_value(annotation, value, expected
         (lambda: sonargym.sweep(refine="false"), "refine must be True or False"),
         (lambda: sonargym.sweep(generations=[1, True]), "generations must be a whole number"),
         (lambda: sonargym.sweep(beta={0.1, 0.2}), "beta must be a list"),
-        (lambda: sonargym.sweep(seeds=itertools.count()), "seeds must be"),
+        (lambda: sonargym.sweep(seeds=itertools.count()), "seeds has more than"),
         (lambda: sonargym.generate_world(1, (0, 1)), "scale must be"),
         (lambda: Variable("gap", 0, 1, "near far"), "labels must be a list"),
         (lambda: WallSetup.of(side=""), "unknown side '';"),
