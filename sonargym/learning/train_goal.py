@@ -120,6 +120,8 @@ def train_goal(
         training = GoalTraining(controller, findings, _summary(controller, findings, time.perf_counter() - started))
         if score.resumed_from:
             training.summary["resumed_from"] = ", ".join(score.resumed_from)
+        if score.carried_over:
+            training.summary["functions_carried_over"] = len(score.carried_over)
         if evaluate:
             agents = {"lifetime": controller.agent()}
             training.evaluation = run_all(trial, agents, test_worlds, runs, seed, backend, progress)

@@ -20,6 +20,7 @@ from sonargym.worlds.straightening import DECIMALS, straighten
 from sonargym.worlds.tracing import Points, polygons, xy
 from sonargym.worlds.world import Shape, World, circle
 
+TRACED = "Traced from"  # how the description of a map's world begins
 POST_RADIUS = 0.1  # m; the largest speck that is an octagon, which is within 1 cm of its circle
 OCTAGON = 1.05 * np.exp(0.25j * np.pi * np.arange(8))  # with the area of the unit circle
 
@@ -38,11 +39,16 @@ def map_world(
         if problem := excess(across(outlines[0]), segments):
             raise InputError(problem)
         boundary, *obstacles = (Shape(outline, material) for outline in outlines)
-        description = f"Traced from {source.name}."
+        description = f"{TRACED} {source.name}."
         world = World(source.stem, boundary, tuple(obstacles), description=description)
         if start:
             world.require_room(start.x, start.y, 0.265 * scale.body, "the start")
         return replace(world, start=start or start_on_longest_round(world, scale))
+
+
+def is_traced(world: World) -> bool:
+    """Whether a world was made from a map, so that its exact walls depend on the version."""
+    return world.description.startswith(TRACED)
 
 
 def _outlines(occupancy: Occupancy, rings: list[Points]) -> list[Polygon]:

@@ -1,10 +1,11 @@
 """A checkpoint is the result of every SSGA so far. The search is seeded, so it replays them and goes on."""
 
 import json
+import logging
 import time
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from pathlib import Path
+from statistics import fmean
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
@@ -23,6 +24,7 @@ from sonargym.robots.description import Robot
 from sonargym.storage import Schema, blaming, parse_json
 from sonargym.version import __version__
 from sonargym.worlds.identity import world_content
+from sonargym.worlds.maps import is_traced
 from sonargym.worlds.world import World
 
 FILE_NAME = "checkpoint.json"
@@ -49,6 +51,7 @@ class CheckpointFile(Schema):
     settings: SavedSearch
     is_writing: bool = False  # version 0.2.0 had begun to write its results
     resumed_from: tuple[str, ...] = ()
+    carried_over: tuple[str, ...] = ()
     results: list[tuple[str, int, float, Episode]]
 
 
@@ -93,7 +96,7 @@ class Checkpoint:
     """A scorer that remembers. Without a folder it keeps no file.
 
     Attributes:
-        ancestors: The library's functions when the search first began.
+        carried_over: The best functions of a search whose scores could not be kept.
         resumed_from: The other versions whose scores it holds.
         is_writing: Whether the results in the folder are the search's own, half written.
     """
@@ -106,9 +109,10 @@ class Checkpoint:
         overwrite: bool,
     ) -> None:
         self.path = folder.path / FILE_NAME if folder else None
-        self.ancestors = list(key.library or ())
+        self.carried_over: list[Function] = []
         self.resumed_from: list[str] = []
         self.is_writing = False
+        self._library = list(key.library or ())  # as it was when the search first began
         self._score = score
         self._key = key
         self._world = key.world_digest() if folder else ""
@@ -116,12 +120,17 @@ class Checkpoint:
         self._saved_at = time.monotonic()
         if folder and self.path and self.path.exists():
             try:
-                self._resume(self.path)
+                self._resume(folder)
             except InputError as error:
                 if not overwrite:
                     advice = "choose another --out, or pass --overwrite to start again"
                     raise InputError(f"{error}; {advice}") from None
                 folder.keep_aside(FILE_NAME)
+
+    @property
+    def ancestors(self) -> list[Function]:
+        """The functions that the search starts from."""
+        return list(dict.fromkeys([*self.carried_over, *self._library]))
 
     def __call__(self, tests: Sequence[tuple[Function, int]]) -> list[Result]:
         keys = [(str(function), seed) for function, seed in tests]
@@ -138,6 +147,7 @@ class Checkpoint:
                 "settings": self._settings(),
                 "is_writing": self.is_writing,
                 "resumed_from": self.resumed_from,
+                "carried_over": list(map(str, self.carried_over)),
                 "results": [(*key, *result) for key, result in self._results.items()][:MAX_RESULTS],
             }
             write_text(self.path, json.dumps(content))
@@ -150,19 +160,42 @@ class Checkpoint:
             "settings": asdict(key.sizes),
             "seed": key.seed,
             "robot": [key.setup.robot.model_dump(), key.setup.top_speed],
-            "library": None if key.library is None else list(map(str, self.ancestors)),
+            "library": None if key.library is None else list(map(str, self._library)),
             "version": __version__,
         }
 
-    def _resume(self, path: Path) -> None:
+    def _resume(self, folder: OutputFolder) -> None:
+        path = folder.path / FILE_NAME
         file = parse_json(path, CheckpointFile)
-        if changed := ", ".join(self._key.differences(file)):
+        changed = ", ".join(self._key.differences(file))
+        # Format 1 has only a hash of the walls as 0.2.0 traced them, so a map can't be recognised.
+        is_retraced = changed == "world" and file.format == 1 and any(map(is_traced, self._key.worlds))
+        if changed and not is_retraced:
             raise InputError(f"{path} is from an unfinished run that differs in its {changed}")
+        formulas = _best_formulas(file) if is_retraced else file.carried_over
         with blaming(path):
-            self.ancestors = [Function.parse(formula) for formula in file.settings.library or ()]
+            self._library = list(map(Function.parse, file.settings.library or ()))
+            self.carried_over = list(map(Function.parse, formulas))
+        self.is_writing = file.is_writing
+        if is_retraced:
+            message = (
+                "Version %s traced maps differently, so its scores may be of other walls. "
+                "Going on from its %d best functions, which are scored again"
+            )
+            logging.getLogger(__name__).warning(message, file.settings.version, len(formulas))
+            folder.keep_aside(FILE_NAME)
+            return
         for text, seed, success, episode in file.results:
             self._results[text, seed] = Result(success, episode)
-        self.is_writing = file.is_writing
         self.resumed_from = list(file.resumed_from)
         if file.format == 1 or file.settings.version != __version__:
             self.resumed_from.append(file.settings.version)
+
+
+def _best_formulas(file: CheckpointFile) -> Sequence[str]:
+    """By their mean score, the best first, and as many as a first population takes in."""
+    scores: dict[str, list[float]] = {}
+    for formula, _, success, _ in file.results:
+        scores.setdefault(formula, []).append(success)
+    ranking = sorted(scores, key=lambda formula: -fmean(scores[formula]))
+    return ranking[: file.settings.settings.population // 2]

@@ -98,3 +98,21 @@ def test_writers_of_one_library_lose_no_function(tmp_path):
         list(pool.map(lambda each: add_to_library(tmp_path / "life.json", "", [each]), functions))
     assert set(read_library(tmp_path / "life.json")) == set(functions)
     assert [path.name for path in tmp_path.iterdir()] == ["life.json"]
+
+
+def test_on_a_map_a_checkpoint_of_0_2_0_gives_its_functions_but_no_score(tmp_path, caplog):
+    options = {"world": SAMPLES / "pillar.yaml", "goal": (1.5, 0.5), "out": tmp_path}
+    path = shutil.copy(SAMPLES / "map.json", tmp_path / "checkpoint.json")
+    old = json.loads(path.read_text())
+    for result in old["results"]:
+        result[2] = 0.123
+    path.write_text(json.dumps(old))
+    with pytest.raises(InputError, match="differs in its world, seed;"):
+        train(seed=1, **options)
+    interrupted(**options)
+    new = json.loads(path.read_text())["results"]
+    assert [result[0] for result in new[:2]] == [result[0] for result in old["results"][:2]]
+    assert 0.123 not in [result[2] for result in new]
+    assert "2 best functions" in caplog.text
+    assert train(**options).summary["functions_carried_over"] == 2
+    assert json.loads((tmp_path / "checkpoint.json.kept").read_text()) == old
