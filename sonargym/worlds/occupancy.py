@@ -10,6 +10,7 @@ from typing import Annotated, NamedTuple
 import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from sonargym.compiled import Floats
 from sonargym.errors import choose
 from sonargym.storage import Schema
 from sonargym.worlds.files import Coordinate
@@ -22,6 +23,8 @@ COARSEST = 2.0
 SHADES = np.arange(WHITE + 1)
 UNEXPLORED_GREY = 205  # what ROS's map savers write where they know nothing
 MAP_GREY_BAND = 10  # levels either side of it, to which JPEG or an editor may have moved it
+FLOOR_OCCUPANCY = 0.02  # below which a pixel is plainly explored floor
+MIN_FLOOR_SHARE = 0.001  # of the image, for such pixels to be more than noise
 PLAN_GREY_BAND = 5  # narrower, since a plan's floor may be painted light grey
 
 
@@ -99,9 +102,22 @@ def _free_in_map(pixels: Pixels, entry: MapFile) -> Flags:
         greys = [UNEXPLORED_GREY]
     is_free = (occupancy < entry.free_thresh) & (occupancy <= entry.occupied_thresh)
     free = is_free[pixels.shade] & pixels.is_opaque
+    if entry.mode == "trinary":
+        greys += _background_grey(pixels, occupancy)
     for grey in greys:
         free &= ~_is_near_grey(pixels, grey, MAP_GREY_BAND)
     return free
+
+
+def _background_grey(pixels: Pixels, occupancy: Floats) -> list[int]:
+    """The level round the image's rim, if the map has a clearly freer one for its floor."""
+    shade = pixels.shade
+    rim = np.concatenate([shade[0], shade[-1], shade[:, 0], shade[:, -1]])
+    counts = np.bincount(rim)
+    background = int(counts.argmax())
+    is_floor = occupancy < min(FLOOR_OCCUPANCY, occupancy[background] - 2 * MAP_GREY_BAND / 255)
+    is_unexplored = counts[background] > len(rim) / 2 and is_floor[shade].mean() > MIN_FLOOR_SHARE
+    return [round(background / 3)] if is_unexplored else []
 
 
 def _is_near_grey(pixels: Pixels, level: int, band: int) -> Flags:

@@ -1,5 +1,7 @@
 """Choosing the one free region of an occupancy image that becomes the world."""
 
+import logging
+
 import numpy as np
 import shapely
 
@@ -14,6 +16,8 @@ BUILDING_SHARE = 0.1  # if it has inner walls or furniture, or is drawn on a cle
 BARE_BUILDING_SHARE = 1 / 3
 INNER_WALL = 0.5  # m; the thickest
 MIN_ROOM = 1.0  # m²
+MIN_FURNITURE = 0.02  # m²; anything smaller may be a stray pixel
+MIN_MENTIONED = 4.0  # m²; a smaller enclosure is hardly meant to be the world
 
 
 def choose_region(occupancy: Occupancy, start: Pose | None) -> list[Points]:
@@ -57,10 +61,27 @@ class _Regions:
         if runner_up == len(self._sizes) or not self._runs_round_rim(largest):
             return largest
         share = self._sizes[runner_up] / self._sizes[largest]
-        if BUILDING_SHARE < share <= BARE_BUILDING_SHARE:
-            is_rock = not self._occupancy.has_clear_background and self._is_bare(runner_up, largest)
-            return largest if is_rock else runner_up
-        return runner_up if share > BUILDING_SHARE else largest
+        is_building = share > BUILDING_SHARE
+        if is_building and share <= BARE_BUILDING_SHARE and not self._occupancy.has_clear_background:
+            is_building = not self._is_bare(runner_up, largest)
+        chosen, other = (runner_up, largest) if is_building else (largest, runner_up)
+        if share < 1 and self._area(runner_up) > MIN_MENTIONED:
+            self._mention(chosen, other)
+        return chosen
+
+    def _area(self, region: int) -> float:
+        """In square metres."""
+        return self._sizes[region] * abs(self._occupancy.step) ** 2
+
+    def _mention(self, chosen: int, other: int) -> None:
+        """Say what was guessed, and how to get the other region."""
+        holes = [xy(self._rings[hole]) for hole in self.holes(other)]
+        free = shapely.Polygon(xy(self._rings[other]), holes)
+        x, y = shapely.maximum_inscribed_circle(free, 1).coords[0]
+        middle = self._occupancy.to_world(np.array(complex(x, y)))
+        message = "%s: took the region of %.0f m2; for that of %.0f m2, use import-map --start %.2f %.2f 0"
+        areas = map(self._area, (chosen, other))
+        logging.getLogger(__name__).warning(message, self._occupancy.image, *areas, *xy(middle))
 
     def _owners(self) -> Ints:
         """The region that each ring bounds."""
@@ -86,4 +107,5 @@ class _Regions:
         shells = self._shapes[self.holes(surroundings)]
         within = self._points.query(shells[shapely.contains(shells, outline)], "contains")[1]
         rooms = (self._sizes[within] > MIN_ROOM / pixel**2).sum()
-        return not (has_partition or len(self.holes(region)) or rooms > 1)
+        has_furniture = self._areas[self.holes(region)].sum() > MIN_FURNITURE / pixel**2
+        return not (has_partition or has_furniture or rooms > 1)

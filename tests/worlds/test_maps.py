@@ -317,3 +317,28 @@ def test_real_maps_overlap_their_images(path):
         overlap = overlap_with_image(load_world(path), path)
         print(f"{path.parent.name}: {overlap:.1%}")
         assert overlap >= 0.95
+
+
+@pytest.mark.parametrize("negate", [False, True])
+@pytest.mark.parametrize(("grey", "free_thresh"), [(128, 0.55), (192, 0.25), (230, 0.196)])
+def test_any_grey_round_a_white_floor_is_unexplored(tmp_path, grey, free_thresh, negate):
+    pixels = room_pixels()
+    pixels[pixels == 205] = grey
+    pixels[120, 40:60] = grey  # a door
+    pixels = 255 - pixels if negate else pixels
+    assert is_the_room(load_world(write_map(tmp_path, pixels, free_thresh=free_thresh, negate=negate)))
+
+
+def test_a_floor_that_is_light_grey_all_over_is_free(tmp_path):
+    world = load_world(write_map(tmp_path, np.full((100, 100), 230, np.uint8)))
+    assert world.free_space.area == pytest.approx(25, abs=0.1)
+
+
+def test_a_guess_comes_with_the_start_for_the_other_region(tmp_path, caplog):
+    plan = Image.new("L", (320, 320), "white")
+    ImageDraw.Draw(plan).rectangle(ROCK, outline="black", width=2)
+    plan.putpixel((150, 150), 0)  # no furniture
+    path = write_map(tmp_path, plan)
+    assert load_world(path).free_space.area == pytest.approx(227, abs=2)
+    start = tuple(map(float, caplog.text.split()[-3:]))
+    assert import_map(path, start=start).free_space.area == pytest.approx(26, abs=1)
