@@ -8,6 +8,7 @@ from importlib import import_module
 import tyro
 
 from sonargym.cli import commands
+from sonargym.cli.interrupt import reliable_interrupt
 from sonargym.errors import InputError, SonargymError
 from sonargym.version import __version__
 
@@ -28,7 +29,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         found, prog="sonargym", description=DESCRIPTION, args=arguments, config=(tyro.conf.DisallowNone,)
     )
     try:
-        command.run()
+        with reliable_interrupt():
+            command.run()
     except (SonargymError, OSError) as error:
         print(f"sonargym: error: {error}", file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1

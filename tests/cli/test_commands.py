@@ -1,3 +1,4 @@
+import contextlib
 import csv
 import json
 import signal
@@ -100,3 +101,14 @@ def test_bad_input_exits_with_2_and_leaves_nothing(arguments, message, tmp_path,
     assert main(arguments.split()) == 2
     assert message in capsys.readouterr().err
     assert not list(tmp_path.glob("runs/*"))
+
+
+def test_ctrl_c_that_a_library_turns_into_an_error_still_exits_with_130(monkeypatch):
+    def run(_):
+        with contextlib.suppress(KeyboardInterrupt):
+            signal.raise_signal(signal.SIGINT)
+        raise ValueError("Invalid affine transformation matrix")
+
+    monkeypatch.setattr("sonargym.cli.commands.export.Command.run", run)
+    assert main(["export", "paper"]) == 130
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
