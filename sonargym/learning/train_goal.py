@@ -96,7 +96,8 @@ def train_goal(
     if evaluate:  # a backend that can't run this robot says so now, rather than after the search
         trial.env(next(iter(test_worlds.values())), backend, "ranges").close()
     name = "cluttered" if is_general else ", ".join(worlds)
-    library = None if library is None else Path(library).expanduser()
+    if library is not None:  # a link to a shared library must stay a link
+        library = Path(os.path.realpath(Path(library).expanduser()))
     ancestors = read_library(library) if library else None
     if library:
         require_writable(library)

@@ -116,3 +116,9 @@ def test_on_a_map_a_checkpoint_of_0_2_0_gives_its_functions_but_no_score(tmp_pat
     assert "2 best functions" in caplog.text
     assert train(**options).summary["functions_carried_over"] == 2
     assert json.loads((tmp_path / "checkpoint.json.kept").read_text()) == old
+
+
+def test_a_library_is_added_to_through_a_link(tmp_path):
+    (tmp_path / "link.json").symlink_to("shared.json")
+    train(library=tmp_path / "link.json")
+    assert (tmp_path / "link.json").is_symlink() and read_library(tmp_path / "shared.json")
