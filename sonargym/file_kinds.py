@@ -27,6 +27,11 @@ SIGNATURES = {
     "a Stable-Baselines3 model, which is given as sb3:ppo:FILE": rb"\APK\x03\x04.{26}data",
     "a zip archive": rb"\APK\x03\x04",
     "a Python pickle": rb"\A\x80[\x02-\x05]",
+    "a gzip archive": rb"\A\x1f\x8b",
+    "a NumPy array": rb"\A\x93NUMPY",
+    "a point cloud": rb"\A(# \.PCD|ply\r?\n)",
+    "an STL mesh": rb"\Asolid .*facet normal",
+    "a DXF drawing": rb"\A\s*0\s+SECTION\s",
     "a PDF document": rb"\A%PDF",
     RECORDING: rb'\A[^\n]*"mission"\s*:',
     "a sonargym report": rb'"results"\s*:\s*\[',
@@ -70,13 +75,16 @@ ACCEPTED["agent"] = ACCEPTED["controller"]
 def expecting(wanted: str, path: Path) -> Iterator[None]:
     """If the block refuses the file at `path` and it is of another kind, say that instead.
 
+    If it is of no known kind, what is accepted is added to the error.
     `wanted` is a key of ACCEPTED. A file that can be read is never judged by its looks.
     """
     try:
         yield
-    except InputError:
+    except InputError as error:
         right_kinds, accepted = ACCEPTED[wanted]
         kinds = _kinds_of(path)
+        if not kinds and _head(path) and accepted not in str(error):
+            raise InputError(f"{error}; the {wanted} must be {accepted}") from None
         if not kinds or set(kinds) & set(right_kinds):
             raise
         cause = f"this looks like {kinds[0]}; the {wanted} must be {accepted}"

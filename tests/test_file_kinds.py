@@ -117,3 +117,19 @@ def test_the_command_exits_with_2(tmp_path, capsys):
     (tmp_path / "robot.urdf").write_bytes(OTHERS[0][1])
     assert main(["evaluate", "wall", "--robot", str(tmp_path / "robot.urdf")]) == 2
     assert "looks like a URDF" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"  0\r\nSECTION\r\n  2\r\nHEADER", "looks like a DXF drawing"),
+        (b"# .PCD v0.7\nVERSION 0.7", "looks like a point cloud"),
+        (b"solid hall\n facet normal 0 0 1", "looks like an STL mesh"),
+        (b"\x08\x07\xff\0", "not a text file in UTF-8"),
+        (b"Panels: []", "unknown key; boundary is missing"),
+    ],
+)
+def test_even_an_unknown_kind_of_file_is_told_what_is_accepted(tmp_path, content, cause):
+    (tmp_path / "given").write_bytes(content)
+    with pytest.raises(InputError, match=f"{cause}; the world must be a world file or a ROS map"):
+        load_world(tmp_path / "given")
