@@ -37,7 +37,8 @@ class Predictor(Protocol):
     def predict(self, observation: Floats) -> object: ...
 
 
-AgentLike: TypeAlias = str | os.PathLike[str] | Controller | Agent | Predictor | Callable[..., object]
+Policy: TypeAlias = Agent | Predictor | Callable[..., object]
+AgentLike: TypeAlias = str | os.PathLike[str] | Controller | Policy
 
 
 _READY = Controller | WallFollower | GoalSeeker | PidFollower | RandomAgent | ForeignAgent

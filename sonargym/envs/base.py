@@ -22,7 +22,7 @@ from sonargym.worlds.world import World
 
 START_SCATTER = (0.03, 0.03, math.radians(3.0))  # standard deviations, at the Nomad's scale
 RENDER_MODES = ["rgb_array", "human"]
-_NO_ACTIONS = (set, frozenset, dict, bytes)
+_NOT_PAIRS = (set, frozenset, dict, bytes)  # although they can unpack into two numbers
 _FLAGS = (bool, np.bool_)
 
 RenderMode = Annotated[str, OneOf("render mode (render_mode)", RENDER_MODES)]
@@ -185,7 +185,8 @@ def checked_action(action: Any) -> tuple[float, float]:
     """An action as two finite numbers, clamped to [-1, 1]."""
     try:
         first, second = action.tolist() if hasattr(action, "tolist") else action
-        if isinstance(action, _NO_ACTIONS) or isinstance(first, _FLAGS) or isinstance(second, _FLAGS):
+        has_flag = isinstance(first, _FLAGS) or isinstance(second, _FLAGS)
+        if has_flag or isinstance(action, _NOT_PAIRS):
             raise TypeError
         is_finite = math.isfinite(first) and math.isfinite(second)
     except (TypeError, ValueError):

@@ -48,9 +48,8 @@ def make_envs(
     sub-env i keeps world i. `max_episode_steps` truncates episodes sooner than the task does.
     """
     modes = [mode.value for mode in AutoresetMode]
-    mode = AutoresetMode(
-        choose("autoreset mode (autoreset_mode)", getattr(autoreset_mode, "value", autoreset_mode), modes)
-    )
+    mode_name = getattr(autoreset_mode, "value", autoreset_mode)
+    mode = AutoresetMode(choose("autoreset mode (autoreset_mode)", mode_name, modes))
     if world_per_env is None:
         first = single(**settings)
         settings.pop("goal", None)  # the worlds are loaded once for all, and now hold it
@@ -64,7 +63,8 @@ def make_envs(
     makers += [partial(single, **each) for each in others]
     if type(first.backend) is KinematicBackend and first.render_mode != "human":
         return NativeVectorEnv(makers, task, mode, max_episode_steps)
-    return CheckedVectorEnv([partial(_limited, make, max_episode_steps) for make in makers], autoreset_mode=mode)
+    limited = [partial(_limited, make, max_episode_steps) for make in makers]
+    return CheckedVectorEnv(limited, autoreset_mode=mode)
 
 
 def _made(env: RobotEnv) -> RobotEnv:

@@ -62,7 +62,8 @@ class _Regions:
             return largest
         share = self._sizes[runner_up] / self._sizes[largest]
         is_building = share > BUILDING_SHARE
-        if is_building and share <= BARE_BUILDING_SHARE and not self._occupancy.has_clear_background:
+        may_be_rock = share <= BARE_BUILDING_SHARE and not self._occupancy.has_clear_background
+        if is_building and may_be_rock:
             is_building = not self._is_bare(runner_up, largest)
         chosen, other = (runner_up, largest) if is_building else (largest, runner_up)
         if share < 1 and self._area(runner_up) > MIN_MENTIONED:
@@ -79,7 +80,7 @@ class _Regions:
         free = shapely.Polygon(xy(self._rings[other]), holes)
         x, y = shapely.maximum_inscribed_circle(free, 1).coords[0]
         middle = self._occupancy.to_world(np.array(complex(x, y)))
-        message = "%s: took the region of %.0f m2; for that of %.0f m2, use import-map --start %.2f %.2f 0"
+        message = "%s: took the %.0f m2 region; for the %.0f m2 one, import-map --start %.2f %.2f 0"
         areas = map(self._area, (chosen, other))
         logging.getLogger(__name__).warning(message, self._occupancy.image, *areas, *xy(middle))
 

@@ -169,7 +169,8 @@ class Checkpoint:
         file = parse_json(path, CheckpointFile)
         changed = ", ".join(self._key.differences(file))
         # Format 1 has only a hash of the walls as 0.2.0 traced them, so a map can't be recognised.
-        is_retraced = changed == "world" and file.format == 1 and any(map(is_traced, self._key.worlds))
+        has_map = any(map(is_traced, self._key.worlds))
+        is_retraced = has_map and changed == "world" and file.format == 1
         if changed and not is_retraced:
             raise InputError(f"{path} is from an unfinished run that differs in its {changed}")
         formulas = _best_formulas(file) if is_retraced else file.carried_over

@@ -47,7 +47,10 @@ class Individual:
 
 @checked
 def ssga_toolbox(
-    env: gymnasium.Env[Any, Any], function: Function | str, seed: Seed = 0, rules: GoalController | None = None
+    env: gymnasium.Env[Any, Any],
+    function: Function | str,
+    seed: Seed = 0,
+    rules: GoalController | None = None,
 ) -> base.Toolbox:
     """`individual`, `population`, `evaluate`, `select`, `mate` and `mutate`, starting from `rules` or `human`.
 
