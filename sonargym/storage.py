@@ -2,10 +2,11 @@
 
 import json
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar, get_origin
+from types import UnionType
+from typing import Any, TypeVar, get_args
 
 import pydantic
 
@@ -21,18 +22,20 @@ class Schema(pydantic.BaseModel):
 
     model_config = pydantic.ConfigDict(extra="forbid", allow_inf_nan=False, frozen=True, defer_build=True)
 
-    def checked_changes(self, changes: Mapping[str, Any]) -> dict[str, Any]:
+    @classmethod
+    def checked_changes(cls, changes: Mapping[str, Any]) -> dict[str, Any]:
         """New values from Python, whose types are checked as strictly as those of arguments."""
         checked = dict(changes)
-        fields = type(self).model_fields
-        for name in changes.keys() & fields.keys():
-            annotation = fields[name].annotation
-            if isinstance(part := getattr(self, name), Schema) and isinstance(changes[name], dict):
-                checked[name] = part.checked_changes(changes[name])
-            elif annotation in (bool, int, float, float | None):
-                checked[name] = check(name, changes[name], annotation)
-            elif get_origin(annotation) is tuple:
-                checked[name] = check(name, changes[name], Sequence[Any])
+        for name in changes.keys() & cls.model_fields.keys():
+            value = changes[name]
+            annotation = cls.model_fields[name].annotation
+            kind: Any = get_args(annotation)[0] if isinstance(annotation, UnionType) else annotation
+            if isinstance(value, dict) and hasattr(kind, "checked_changes"):
+                checked[name] = kind.checked_changes(value)
+            elif kind in (bool, int, float):
+                checked[name] = check(name, value, annotation)
+            elif isinstance(value, Set):  # pydantic would take it for a list, in any order
+                raise InputError(f"{name} must be a list or a single value, not a set")
         return checked
 
 

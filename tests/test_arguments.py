@@ -123,6 +123,7 @@ def test_what_is_plainly_meant_becomes_a_plain_value(annotation, value, expected
         (lambda: load_robot("seeker").but(latency=True), "latency must be a finite number"),
         (lambda: load_robot("seeker").but(sonar={"noise": "0.1"}), "noise must be a finite"),
         (lambda: load_robot("seeker").but(sonar={"sensors": {0, 90}}), "sensors must be a list"),
+        (lambda: load_robot("seeker").but(ros2={"domain": True}), "domain must be a whole number"),
         (lambda: load_agent("wall").act((np.zeros(20), {})), "observation must be an array of"),
         (lambda: load_agent("goal").act(["1"] * 14), "observation must be an array of"),
         (lambda: sonargym.load_rules("paper")(["1", "1", "0", "1"]), "inputs must be an array of"),
