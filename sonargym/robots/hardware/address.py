@@ -62,8 +62,12 @@ class Address(Schema):
             raise InputError("zeroing moves the robot, so it can't be part of a dry run")
         if self.protocol == "nomad" and len(robot.sonar.sensors) > NOMAD_SENSORS:
             raise InputError(f"robot {robot.name!r} has more sensors than the {NOMAD_SENSORS} of the Nomad's protocol")
+        if not self.topics:
+            return robot
         other_source = dict.fromkeys(SOURCES) if self.topics.keys() & SOURCES else {}
-        return robot.but(ros2=other_source | self.topics) if self.topics else robot
+        with blaming(f"robot {robot.name!r}: ros2"):  # the values are text, as in a file
+            topics = Topics.model_validate(robot.topics.model_dump() | other_source | self.topics)
+        return robot.but(ros2=topics)
 
 
 def _url_fields(text: str) -> dict[str, object]:
