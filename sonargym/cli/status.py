@@ -54,4 +54,5 @@ def status_display(backend: str, dry_run: bool) -> Iterator[Callable[[Step], Non
 def run_summary(recording: Recording) -> str:
     ending = ENDINGS.get(recording.ending.outcome, f"Stopped: {recording.ending.cause}")
     facts = "{path_length_m:.1f} m in {time_s:.1f} s; the guard stepped in for {guarded_periods} periods"
-    return printable(f"{ending}. {facts.format(**recording.summary)}.")
+    sentences = [f"{ending}.", f"{facts.format(**recording.summary)}.", *recording.notes]
+    return printable(" ".join(sentences))

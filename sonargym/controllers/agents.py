@@ -37,8 +37,8 @@ class Predictor(Protocol):
     def predict(self, observation: Floats) -> object: ...
 
 
-Policy: TypeAlias = Agent | Predictor | Callable[..., object]
-AgentLike: TypeAlias = str | os.PathLike[str] | Controller | Policy
+_Driver: TypeAlias = Agent | Predictor | Callable[..., object]
+AgentLike: TypeAlias = str | os.PathLike[str] | Controller | _Driver
 
 
 _READY = Controller | WallFollower | GoalSeeker | PidFollower | RandomAgent | ForeignAgent

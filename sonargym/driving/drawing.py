@@ -46,6 +46,7 @@ def draw_recording(recording: Recording, path: Path) -> None:
     mission, setup = recording.opening.mission, recording.opening.mission.setup
     figure = Figure((9.0, 6.5), dpi=120, layout="constrained")
     axes = figure.add_subplot(xlabel="m ahead of the start", ylabel="m to its left")
+    axes.set_title("\n".join(recording.notes), parse_math=False)
     axes.set_aspect("equal", "datalim")
     points = echoes(recording)
     axes.plot(points.real, points.imag, ".", color="#8a8f98", markersize=2, label="echoes", zorder=1)

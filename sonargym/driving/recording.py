@@ -13,6 +13,8 @@ from typing import Any
 
 import numpy as np
 
+from sonargym.arguments import checked
+from sonargym.controllers.unfinished import unfinished_note
 from sonargym.driving.mission import Mission
 from sonargym.errors import InputError
 from sonargym.file_kinds import expecting
@@ -64,6 +66,12 @@ class Recording:
     ending: Ending = UNFINISHED
 
     @property
+    def notes(self) -> list[str]:
+        """What every account of the run has to say: that its controller was unfinished."""
+        reason = self.opening.origin.get("unfinished")
+        return [unfinished_note("The controller that drove", reason)] if reason else []
+
+    @property
     def summary(self) -> dict[str, Any]:
         """How the run went, by the robot's own odometry."""
         path = np.array([complex(*step.odometry[:2]) for step in self.steps])
@@ -100,6 +108,7 @@ def recorder(recording: Recording, path: Path) -> Iterator[Callable[[Step], None
             write(recording.ending)
 
 
+@checked
 def load_recording(name: str | os.PathLike[str]) -> Recording:
     """A recording, or the one in a run's folder. A last line that was cut short is left out."""
     path = Path(name).expanduser()

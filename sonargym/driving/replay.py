@@ -1,5 +1,6 @@
 """`replay`: what an agent would have done with a recording's readings."""
 
+import logging
 import math
 import os
 from pathlib import Path
@@ -7,10 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sonargym.arguments import checked
 from sonargym.compiled import Floats
 from sonargym.controllers.agents import AgentLike, load_agent
 from sonargym.controllers.foreign import blame
 from sonargym.controllers.time_limit import Hang
+from sonargym.controllers.unfinished import unfinished_note, why_unfinished
 from sonargym.driving.drawing import PICTURE_NAME, draw_recording
 from sonargym.driving.playback import observations
 from sonargym.driving.recording import Recording, load_recording
@@ -27,6 +30,7 @@ class Replay(NamedTuple):
     actions: Floats | None  # the agent's, in the same places
 
 
+@checked
 def replay(
     recording: Recording | str | os.PathLike[str],
     agent: AgentLike | None = None,
@@ -59,6 +63,8 @@ def _write_results(result: Replay, folder: Path) -> None:
 
 def _actions(recording: Recording, agent: AgentLike) -> Floats:
     ready, actions = load_agent(agent, recording.opening.mission.setup), np.empty((len(recording.steps) - 1, 2))
+    if reason := why_unfinished(ready):
+        logging.getLogger(__name__).warning(unfinished_note("The replayed controller", reason))
     for index, observation in zip(
         range(len(actions)), observations(recording, getattr(ready, "observation", None)), strict=False
     ):

@@ -1,19 +1,25 @@
 """`run_robot`: an agent drives a real robot, and the run is recorded."""
 
 import json
+import logging
 import math
 import os
 import shutil
 import statistics
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from datetime import datetime
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
 
+from sonargym.arguments import Within, checked
 from sonargym.compiled import Floats
 from sonargym.controllers.agents import Agent, AgentLike, agent_name, load_agent, resolve_agent
+from sonargym.controllers.setup import Side
+from sonargym.controllers.tasks import Task
+from sonargym.controllers.unfinished import unfinished_note, why_unfinished
 from sonargym.driving.drawing import PICTURE_NAME, draw_recording
 from sonargym.driving.leash import Leash
 from sonargym.driving.mission import plan_mission, require_own_robot
@@ -21,7 +27,8 @@ from sonargym.driving.recording import FILE_NAME, Ending, Opening, Recording, St
 from sonargym.driving.replay import ACTIONS_NAME
 from sonargym.driving.signals import interruptible
 from sonargym.envs.base import RobotEnv
-from sonargym.errors import InputError, require_within
+from sonargym.envs.goal_course import Goal
+from sonargym.errors import InputError
 from sonargym.output.files import write_text
 from sonargym.output.folder import REPORT_FILES, OutputFolder, claim_folder, new_folder
 from sonargym.robots.description import RobotLike
@@ -37,18 +44,19 @@ LEAST_PACE = 0.1  # of top speed: a short run may stay within the robot's radius
 SHORTEST_JUDGED = 1.9  # s; in a shorter run, a sound robot may not have got going
 
 
+@checked
 def run_robot(
     agent: AgentLike,
     backend: str,
     *,
-    task: str | None = None,
+    task: Task | None = None,
     robot: RobotLike | None = None,
-    side: str | None = None,
+    side: Side | None = None,
     wall_distance: float | None = None,
     top_speed: float | None = None,
-    goal: Sequence[float] | None = None,
+    goal: Goal | None = None,
     world: WorldLike | None = None,
-    seconds: float | None = None,
+    seconds: Annotated[float, Within(0.01)] | None = None,
     dry_run: bool = False,
     out: str | os.PathLike[str] | None = None,
     overwrite: bool = False,
@@ -68,7 +76,6 @@ def run_robot(
     address = Address.parse(backend)
     address = address.model_copy(update={"dry_run": dry_run or address.dry_run})
     seconds = math.inf if seconds is None else seconds
-    require_within("seconds", seconds, 0.01, math.inf)
     resolved = resolve_agent(agent)
     if address.needs_robot and robot is None:
         require_own_robot(resolved)
@@ -76,6 +83,9 @@ def run_robot(
     ready, hardware = load_agent(resolved, mission.setup), HardwareBackend(address, mission.robot)
     env = mission.env(hardware, getattr(ready, "observation", None))
     origin = {"agent": agent_name(agent), "backend": backend, "dry_run": address.dry_run, "version": __version__}
+    if reason := why_unfinished(ready):
+        origin["unfinished"] = reason
+        logging.getLogger(__name__).warning(unfinished_note("The controller", reason))
     date = datetime.now().astimezone().isoformat(timespec="seconds")
     recording = Recording(Opening(mission=mission, origin=origin | {"date": date}))
     with claim_folder(out or new_folder("robot"), RESULTS, overwrite) as folder:

@@ -4,13 +4,13 @@ import math
 import os
 from collections.abc import Callable
 from contextlib import closing, suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
 
-from sonargym.controllers.setup import WallSetup
+from sonargym.arguments import Seed, Within, checked
+from sonargym.controllers.setup import Side, WallSetup
 from sonargym.driving.signals import interruptible
-from sonargym.errors import choose, require_within
 from sonargym.evaluation.metrics import TRACK_COLUMNS
 from sonargym.output.folder import optional_folder
 from sonargym.robots.backend import Start
@@ -31,8 +31,7 @@ def open_server(backend: str, world: WorldLike, robot: RobotLike, side: str, see
     """A server whose robot stands at the world's start. It works while its `spin` is being called."""
     address = Address.parse(backend)
     robot = address.fitted(load_robot(robot))
-    require_within("the seed", seed, 0, 2**63 - 1)
-    setup = WallSetup(robot, choose("side", side, ("right", "left")), robot.wall_distance, robot.max_speed)
+    setup = WallSetup(robot, side, robot.wall_distance, robot.max_speed)
     floor = load_world(world, setup.scale)
     start = facing(floor.start_beside_wall(robot.radius, setup.offset), setup.side)  # goals are measured from there
     floor.require_room(start.x, start.y, robot.radius, "the start")
@@ -46,14 +45,15 @@ def open_server(backend: str, world: WorldLike, robot: RobotLike, side: str, see
     return NomadServer(address, stand_in)
 
 
+@checked
 def serve(
     backend: str,
     world: WorldLike = "A",
     *,
     robot: RobotLike = "nomad200",
-    side: str = "right",
-    seed: int = 0,
-    seconds: float | None = None,
+    side: Side = "right",
+    seed: Seed = 0,
+    seconds: Annotated[float, Within(0)] | None = None,
     out: str | os.PathLike[str] | None = None,
     overwrite: bool = False,
     ready: Callable[[str], None] = lambda address: None,
@@ -63,7 +63,6 @@ def serve(
     `ready` is told the address to connect to. `out` gets the true track, from the first move on.
     """
     seconds = math.inf if seconds is None else seconds
-    require_within("seconds", seconds, 0, math.inf)
     with (
         optional_folder(out, [TRACK_NAME], overwrite) as folder,
         interruptible(),

@@ -196,3 +196,16 @@ def test_a_bad_recording_names_the_line(recorded, old, new, cause):
     recorded.write_text(recorded.read_text().replace(old, new, 1))
     with pytest.raises(InputError, match=f"drive.jsonl: {cause}"):
         load_recording(recorded)
+
+
+def test_a_run_and_its_replay_say_that_the_controller_is_unfinished(rehearse, capsys, caplog):
+    content = json.loads(SHIPPED["paper"].read_text())
+    content["origin"]["unfinished"] = "it cost $^$"
+    Path("half.json").write_text(json.dumps(content))
+    options = ["--backend", rehearse("nomad").address, "--seconds", "0.4", "--out", "run"]
+    assert main(["run-robot", "half.json", *options]) == 0
+    assert caplog.messages[0] == "The controller is unfinished: it cost $^$."
+    assert json.loads(Path("run/report.json").read_text())["settings"]["unfinished"]
+    assert main(["replay", "run", "half.json"]) == 0
+    assert capsys.readouterr().out.count("The controller that drove is unfinished") == 2
+    assert caplog.messages[-1] == "The replayed controller is unfinished: it cost $^$."

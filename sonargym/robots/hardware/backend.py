@@ -13,7 +13,7 @@ import numpy as np
 
 from sonargym.errors import InputError
 from sonargym.plane import Pose, step_between
-from sonargym.robots.backend import Reading, Start
+from sonargym.robots.backend import Reading, Start, checked_command
 from sonargym.robots.description import Robot
 from sonargym.robots.hardware.address import FORMS, NOMAD_SENSORS, Address
 from sonargym.robots.hardware.link import RobotFault
@@ -48,7 +48,7 @@ class HardwareBackend:
         return self._reading(message)
 
     def step(self, speed: float, turn_rate: float) -> Reading:
-        return self._reading(self._ask((float(speed), float(turn_rate))))
+        return self._reading(self._ask(checked_command(speed, turn_rate)))
 
     def close(self) -> None:
         if self._guard:
