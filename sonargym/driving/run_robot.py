@@ -102,7 +102,7 @@ def run_robot(
             if recording.steps:
                 whereabouts = f"the recording is in {_write_results(recording, folder)}"
                 if isinstance(error, RobotFault):
-                    raise RobotFault(f"{error}; {whereabouts}") from error.__cause__
+                    raise RobotFault(f"{error} ({whereabouts})") from error.__cause__
                 error.add_note(whereabouts)
             raise
         _write_results(recording, folder)

@@ -18,6 +18,7 @@ from sonargym.robots.hardware.link import Command, Link
 from sonargym.robots.hardware.motion_monitor import MotionMonitor
 
 STALE = 1.6  # control periods that an input may be overdue
+SLOWEST_INPUT = 0.25  # s; an input that comes this regularly may be slower than the control rate
 LATE = 0.6  # control periods from a reading to the agent's answer
 START_TIME = 10.0  # s for every input to turn up
 FIRST_TIME = 60.0  # s of patience with an agent's first answers, which may have to be compiled
@@ -34,6 +35,8 @@ class Guard:
     def __init__(self, robot: Robot, link: Link, clock: Callable[[], float] = time.monotonic) -> None:
         self._robot, self._link, self._clock = robot, link, clock
         self._brake = Brake(robot, link)
+        self._input_times = np.full(1 + len(link.ranges), math.nan)  # the odometry's, then the ranges'
+        self._intervals = np.zeros(len(self._input_times))  # s that each has lately taken to arrive
         self.begin()
 
     def begin(self) -> None:
@@ -67,6 +70,7 @@ class Guard:
             logging.getLogger("sonargym").warning("sonargym: stopped the robot: %s", self._doubt)
         now = self._clock()
         self._brake.listen(now)
+        self._time_inputs()
         if self._is_starting:
             return self._start(now)
         self._bumped |= link.bumper
@@ -74,7 +78,8 @@ class Guard:
         if jump > JUMP + self._robot.max_speed * abs(link.motion.time - before.time):
             self._fault = self._fault or f"the odometry jumped by {jump:.1f} m"
         if self._monitor and not self._fault:
-            self._fault = self._monitor.observe(now, command)
+            is_braked = bool(command and self._command and command[0] < self._command[0])
+            self._fault = self._monitor.observe(now, command, is_braked)
         if self._fault and math.isfinite(self.due):
             link.exchange(None)
             self.due = math.inf
@@ -102,10 +107,21 @@ class Guard:
             self._note = self._note or self._link.ambiguity or "braking for an obstacle"
         return min(speed, limit), turn_rate
 
+    def _time_inputs(self) -> None:
+        times = np.append(self._link.motion.time, self._link.range_times)
+        times[np.isinf(times)] = math.nan
+        intervals = times - self._input_times
+        is_regular = (intervals > 0) & (intervals < 1.2 * SLOWEST_INPUT)
+        self._intervals[is_regular] = np.maximum(intervals, 0.9 * self._intervals)[is_regular]
+        self._input_times = times
+
     def _bad_input(self, now: float) -> str:
-        link, oldest = self._link, now - STALE * self._robot.period
-        silent = np.flatnonzero(link.range_times < oldest - link.ring_time).tolist()
-        causes = [link.silence(None)] * (link.motion.time < oldest) + [link.silence(each) for each in silent[:1]]
+        link = self._link
+        overdue = STALE * self._robot.period
+        is_stale = link.motion.time < now - max(overdue, STALE * self._intervals[0])
+        oldest = now - np.maximum(overdue + link.ring_time, STALE * self._intervals[1:])
+        silent = np.flatnonzero(link.range_times < oldest).tolist()
+        causes = [link.silence(each) for each in [None] * int(is_stale) + silent[:1]]
         more = f" (and {len(silent) - 1} more sensors)" if len(silent) > 1 else ""
         return link.trouble or "; ".join(causes) + more
 
@@ -122,7 +138,8 @@ class Guard:
 
     def _reading(self, now: float) -> dict[str, Any]:
         link = self._link
-        motion = link.motion.at(min(now, link.motion.time + self._robot.period))
+        horizon = max(self._robot.period, self._intervals[0])
+        motion = link.motion.at(min(now, link.motion.time + horizon))
         note, self._note = self._note, ""
         return {
             "ranges": link.ranges.tolist(),

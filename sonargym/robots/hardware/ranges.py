@@ -51,7 +51,8 @@ def check_limits(shortest: float, longest: float, sonar: Sonar, at_most: float) 
     if not (is_near and is_alike):
         raise Contradiction(
             f"states limits of {shortest:g} to {longest:g}, but the robot file's sensors reach "
-            f"from {sonar.min_range:g} to {sonar.max_range:g} m. {UNITS}"
+            f"from {sonar.min_range:g} to {sonar.max_range:g} m. {UNITS} "
+            "If not, correct the limits in the driver or in the file"
         )
 
 
@@ -60,16 +61,17 @@ def sonar_range(message: "Range", robot: Robot) -> float:
     sonar = robot.sonar
     value = message.range
     check_limits(message.min_range, message.max_range, sonar, LIMIT_RATIO * max(sonar.max_range, 1))
-    longest = message.max_range if math.isfinite(message.max_range) else _farthest_echo(sonar)
+    longest = min(message.max_range, _farthest_echo(sonar))
     if value == -math.inf:
         return sonar.min_range
-    is_at_limit = value == longest > message.min_range
+    is_at_limit = value == message.max_range > message.min_range
     if value == math.inf or is_at_limit or means_no_echo(value, robot.topics):
         return sonar.max_range
     if value == 0 or math.isnan(value):
         raise BadReading(f"reads {no_echo_advice(value)}")
     if value > longest:
-        raise BadReading(f"reads {value:g}, beyond its limit of {longest:g} m. {UNITS}")
+        cause = f"reads {value:g}, beyond its limit of {longest:g} m"
+        raise BadReading(f"{cause}. {UNITS} For no echo, it should send +inf")
     if value < message.min_range:
         raise BadReading(f"reads {value:g}, below its limit of {message.min_range:g} m")
     return min(max(value, sonar.min_range), sonar.max_range)

@@ -34,6 +34,8 @@ from sonargym.robots.hardware.velocity import VelocityEstimator
 Stamped: TypeAlias = Odometry | Range | LaserScan | PointCloud | PointCloud2
 
 CLOCK_MEMORY = 3.0  # s
+USUAL_SWEEP = 0.2  # s, at most, for a scan that states none
+SILENT = "has gone silent, or is slower than the robot file's control_rate and ring_time allow"
 
 
 class RobotClock:
@@ -133,7 +135,7 @@ class Ros2Link(Link):
         heard = [each.name for each in sources if (each.name, each.kind.__name__) in published]
         if heard:
             name = max(heard, key=self._flaws.__contains__)
-            return f"{name} {self._flaws.get(name) or 'has gone silent'}"
+            return f"{name} {self._flaws.get(name) or SILENT}"
         names = dict.fromkeys(each.name for each in sources)
         kinds = dict.fromkeys(each.kind.__name__ for each in sources)
         known = {each.name for each in self._sources}
@@ -195,6 +197,7 @@ class Ros2Link(Link):
         motion = self.motion.at(measured_at) if math.isfinite(self.motion.time) else self.motion
         self.ranges[:] = self._scans.read(scan, motion)
         self.range_times[:] = measured_at
-        self.ring_time = max(self._robot.sonar.ring_time, 2 * sweep)
+        interval = sweep or min(measured_at - self.scan.time, USUAL_SWEEP)
+        self.ring_time = max(self._robot.sonar.ring_time, 2 * interval)
         self.scan = Scan(measured_at, self._scans.points)
         self.ambiguity = self._scans.ambiguity

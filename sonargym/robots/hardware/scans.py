@@ -35,7 +35,7 @@ def sweep_time(scan: "LaserScan") -> float:
 
 
 class ScanReader:
-    """Drivers give 0, NaN or a small value both for no echo and for what is within `range_min`.
+    """Drivers give 0, NaN or at most `range_min` both for no echo and for what is too close.
 
     Such a blank beam is too close if earlier scans saw something about to enter the blind zone
     there, or if it is in a blank sector that the robot file doesn't declare to be no echo.
@@ -59,7 +59,7 @@ class ScanReader:
         hull = np.sqrt(np.maximum(along**2 + robot.radius**2 - abs(self._scanner) ** 2, 0)) - along
         hull = np.maximum(hull, 0)  # m along each beam to where it leaves the robot
 
-        is_hit = (lengths > 0) & (lengths >= scan.range_min) & (lengths < scan.range_max)
+        is_hit = (lengths > max(scan.range_min, 0)) & (lengths < scan.range_max)
         is_blank = ~is_hit & ~(lengths >= scan.range_max)
         is_close = (lengths == -math.inf) | is_blank & (lengths > hull)
         is_clear = means_no_echo(np.where(lengths <= hull, 0, lengths), robot.topics)
@@ -156,4 +156,4 @@ def _ambiguity(
         return ""
     bearing = min(np.angle(beams, deg=True), key=abs)
     cause = f"something may be within the scanner's range_min of {scan.range_min:g} m"
-    return f"{cause}: at {bearing:.0f}° it reads {no_echo_advice(lengths)}"
+    return f"{cause}, so give it more room. At {bearing:.0f}° it reads {no_echo_advice(lengths)}"

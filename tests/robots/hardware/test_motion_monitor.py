@@ -23,6 +23,7 @@ ROBOTS["slow ring"] = NOMAD.but(sonar={"ring_time": 0.64})
 ROOM = World("room", Shape(shapely.box(-2.5, -2, 3, 2), "brick"))
 CORRIDOR = World("corridor", Shape(shapely.box(-50, -0.6, 50, 0.6), "brick"))
 ROUND = World("round", Shape(shapely.Point(0, 2).buffer(2.6, 64), "brick"))
+BESIDE_WALL = World("beside", Shape(shapely.box(-4.5, -0.775, 4.5, 7), "brick"))
 HALL = World("hall", Shape(shapely.box(-99, -99, 99, 99), "brick"))
 
 
@@ -39,6 +40,10 @@ class Base(Link):
         self.steering = math.inf  # rad/s²
         self.speed_gain = self.turn_gain = 1.0  # of the wheels over the command
         self.grip = 1.0  # of the true motion over the wheels'
+        self.turn_grip = 1.0  # of the true turn over the wheels'
+        self.jitter = 0.0  # m; the standard deviation of the odometry's place
+        self.least_speed = 0.0  # m/s that the motors need to start
+        self.random = np.random.default_rng(0)
         self.drift = 0.0  # rad/m
         self.odometry_period = TICK
         vars(self).update(changes)
@@ -58,12 +63,15 @@ class Base(Link):
         self.speed += np.clip(speed - self.speed, -self.acceleration * TICK, self.acceleration * TICK)
         self.ramped += np.clip(turn_rate - self.ramped, -self.steering * TICK, self.steering * TICK)
         self.turn_rate += (self.ramped - self.turn_rate) * min(TICK / (self.lag or TICK), 1)
-        speed = self.speed_gain * self.speed
+        speed = self.speed_gain * self.speed * (self.speed >= self.least_speed)
         turn_rate = self.turn_gain * self.turn_rate + self.drift * speed
         self.wheels = self.wheels._replace(speed=speed, turn_rate=turn_rate).at(self.time)
-        self.truth = self.truth._replace(speed=self.grip * speed, turn_rate=turn_rate).at(self.time)
+        true_rates = {"speed": self.grip * speed, "turn_rate": self.turn_grip * turn_rate}
+        self.truth = self.truth._replace(**true_rates).at(self.time)
         if self.time > self.motion.time + self.odometry_period - 1e-9:
-            self.motion = self.wheels._replace(heading=cmath.phase(cmath.rect(1, self.wheels.heading)))
+            place = self.wheels.place + complex(*self.random.normal(0, self.jitter, 2))
+            heading = cmath.phase(cmath.rect(1, self.wheels.heading))
+            self.motion = self.wheels._replace(place=place, heading=heading)
         is_due = self.time >= self.range_times + max(self.ring_time, 0.1)
         if is_due.any():
             pose = Pose(self.truth.place.real, self.truth.place.imag, self.truth.heading)
@@ -139,6 +147,54 @@ def test_a_reversed_turn_is_found_under_changing_commands(agent, steering):
     base = Base(turn_gain=-1, steering=steering, latency=0.1)
     assert "turns the other way" in base.drive(agent, 5)
     assert base.moved_at[-1] < 2
+
+
+@pytest.mark.parametrize("name", ROBOTS)
+@pytest.mark.parametrize(("grip", "cause"), [(0, "wheels slipping"), (-1, "moving backwards")])
+def test_far_walls_show_a_fault_of_a_robot_beside_a_wall(name, grip, cause):
+    base = Base(ROBOTS[name], BESIDE_WALL, grip=grip)
+    assert cause in base.drive(lambda *_: (0.38, 0), 6)
+    assert base.moved_at[-1] < (5.5 if name == "slow ring" else 2)
+
+
+@pytest.mark.parametrize(
+    ("harm", "speed", "cause"),
+    [
+        ({"grip": 0}, 0.08, "wheels slipping"),
+        ({"speed_gain": 0}, 0.015, "doesn't move"),
+        ({"speed_gain": -1}, 0.01, "backwards when"),
+    ],
+)
+def test_a_fault_at_a_crawl_is_found_later(harm, speed, cause):
+    assert cause in Base(world=ROOM, **harm).drive(lambda *_: (speed, 0), 5.5)
+
+
+@pytest.mark.parametrize("name", ["nomad", "pioneer"])
+@pytest.mark.parametrize("turn_rate", [-0.5, 0.5])
+def test_motors_that_are_swapped_with_their_encoders(name, turn_rate):
+    assert not Base(ROBOTS[name], BESIDE_WALL).drive(lambda *_: (0.1, turn_rate), 4)
+    base = Base(ROBOTS[name], BESIDE_WALL, turn_grip=-1)
+    assert "ranges show the robot turning" in base.drive(lambda *_: (0.1, turn_rate), 2)
+
+
+def test_jitter_of_the_odometry_is_no_reversing():
+    base = Base(NOMAD.but(radius=0.06), jitter=0.005, odometry_period=0.05)
+    assert not base.drive(lambda time, _: (0.3 * (time % 3 < 1), 0), 15)
+
+
+def test_a_robot_that_the_brake_holds_may_wait_though_its_motors_dont_start():
+    assert not Base(world=ROOM, least_speed=0.03).drive(onward, 20)
+
+
+@pytest.mark.parametrize("odometry_period", [0.1, 0.2])
+def test_regular_inputs_may_be_slower_than_the_control_rate(odometry_period):
+    base = Base(NOMAD.but(control_rate=20), odometry_period=odometry_period)
+    assert not base.drive(onward, 3)
+    assert np.diff(base.moved_at)[-60:] == pytest.approx(TICK)
+    base.odometry_period = math.inf
+    silent_at = base.time
+    assert "silent" in base.drive(onward, 3)
+    assert base.moved_at[-1] - silent_at <= 1.6 * odometry_period
 
 
 def test_a_dry_run_is_no_stall():

@@ -55,7 +55,7 @@ def test_a_range_with_somewhat_other_limits_is_read(robot, limits):
     assert read_range(0.35, limits, robot) == 0.35
 
 
-@pytest.mark.parametrize("longest", [4, math.inf])
+@pytest.mark.parametrize("longest", [4, 80, math.inf])
 def test_centimetres_under_limits_in_metres_are_not_taken_for_open_space(longest):
     with pytest.raises(BadReading, match="centimetres"):
         read_range(51, (0.02, longest))
@@ -115,14 +115,14 @@ def test_the_ways_of_honest_scanners_to_say_no_echo(no_echo, echoes):
     assert not reader.ambiguity
 
 
-@pytest.mark.parametrize("value", [0, math.nan, -math.inf, 0.01, 0.3])
+@pytest.mark.parametrize("value", [0, math.nan, -math.inf, 0.01, 0.3, 0.45])
 def test_what_appears_within_range_min_is_too_close_until_it_is_seen_to_be_gone(value):
     reader = ScanReader(NOMAD)
     beams = ROOM.copy()
     beams[177:184] = value
     assert reader.read(scan(beams, limits=(0.45, 8)), Motion())[0] == 0.15
     assert abs(reader.points).min() == pytest.approx(NOMAD.radius)
-    assert ("no_echo" in reader.ambiguity) == (value not in (-math.inf, 0.3))
+    assert ("no_echo" in reader.ambiguity) == (value not in (-math.inf, 0.3, 0.45))
     assert reader.read(scan(ROOM, limits=(0.45, 8)), Motion())[0] > 1
     assert not reader.ambiguity
 
