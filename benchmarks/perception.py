@@ -41,8 +41,7 @@ SITUATIONS = {
 }
 PERCEPTIONS = {
     "`lines`": PerceptionSettings(kind="lines"),
-    "`cones`, unshaped": PerceptionSettings(lookahead=0, room_share=0, overhang=0, blind_overhang=0, widening=0),
-    "`cones`, as `wall` uses it": load_controller("wall").perception,
+    "`cones`": PerceptionSettings(),
 }
 
 
@@ -61,7 +60,7 @@ def errors(world: World) -> Floats:
             if math.dist((x, y), (8, 0)) < NEAR:
                 dx, dy = nearest(world.walls, x, y, math.sin(heading), -math.cos(heading))
                 distance, angle = math.hypot(dx, dy) - setup.robot.radius, math.atan2(dy, dx) - heading + math.pi / 2
-                views = [each.wall_view for each in senses]
+                views = [each.state[0]["wall"] for each in senses]
                 found.append([(v["right"] - distance, math.remainder(v["angle"] - angle, math.tau)) for v in views])
             observation, *_, info = env.step(agent.act(observation))
     return np.abs(found).mean(axis=0) * (100, 180 / math.pi)
@@ -78,7 +77,7 @@ def compare_with_recording(path: str) -> None:
         senses, distances = build_senses(setup, PerceptionSettings(kind=kind)), []
         for scan in real:
             perceive(senses, np.append(scan, np.zeros(4)).astype(np.float32))
-            distances.append(senses.wall_view["right"])
+            distances.append(senses.state[0]["wall"]["right"])
         print(
             f"{kind}: within 10 cm on {np.mean(np.abs(distances - echo)[counted] < 0.1):.0%} of {counted.sum()} scans"
         )
@@ -105,7 +104,7 @@ def simulated_scans(world: str, setup: WallSetup) -> Floats:
 
 
 if __name__ == "__main__":
-    print(f"| Situation | {' | '.join(PERCEPTIONS)} |\n|---|---|---|---|")
+    print(f"| Situation | {' | '.join(PERCEPTIONS)} |\n|---|---|---|")
     for situation, world in SITUATIONS.items():
         print(f"| {situation} | {' | '.join(f'{cm:.1f} cm, {degrees:.1f}°' for cm, degrees in errors(world))} |")
     if len(sys.argv) > 1:

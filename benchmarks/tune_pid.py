@@ -16,10 +16,9 @@ from deap import cma
 
 from sonargym import WallSetup, load_controller
 from sonargym.compiled import Floats, cores, spread
-from sonargym.controllers.perception.senses import PerceptionSettings
 from sonargym.controllers.pid import GAINS, PERCEPTION, PidPilot, build_pid_pilot, restart_pid, steer_pid
 from sonargym.learning import practice, rollout
-from sonargym.learning.genome import TUNABLE
+from sonargym.learning.genome import PERCEPTION_RANGES
 from sonargym.plane import Pose
 
 GROUNDS, POPULATION, STEP = 400, 16, 0.05
@@ -35,9 +34,9 @@ LIMITS = {
         "convex": (0, 1.2),
         "smoothing": (0, 1.5),
     },
-    **{"effort": (0.2, 3), "slowing": (0, 2), "crawl": (0, 0.8), "headway": (0.05, 2)},
+    **{"effort": (0.2, 3), "slowing": (0, 2), "crawl": (0, 0.8)},
     **{"margin": (-0.2, 0.3), "speeding": (0.3, 4), "braking": (0.3, 4)},
-    **{name: (0, max(2 * getattr(PerceptionSettings(), name), 0.5)) for name in TUNABLE},
+    **{f"perception.{name}": limits for name, limits in PERCEPTION_RANGES.items()},
 }
 LOW, HIGH = np.transpose(list(LIMITS.values()))
 
@@ -59,9 +58,10 @@ def build_grounds(rng: np.random.Generator) -> list[tuple[practice.Ground, PidPi
         setup = setups[number % len(setups)]
         ground = practice.build_ground(replace(controller, setup=setup), rng)
         setup = replace(
-            setup, **{name: ground.pilot.senses.scan.frame[name] for name in ("wall_distance", "top_speed")}
+            setup, **{name: ground.pilot.senses.state[0]["scale"][name] for name in ("wall_distance", "top_speed")}
         )
-        grounds.append((ground, build_pid_pilot(setup, GAINS, PERCEPTION)._replace(senses=ground.pilot.senses)))
+        pilot = build_pid_pilot(setup, GAINS, PERCEPTION)
+        grounds.append((ground, pilot._replace(senses=ground.pilot.senses, safety=ground.pilot.safety)))
     return grounds
 
 
@@ -79,7 +79,8 @@ def costs(genomes: list[Floats], grounds: list[Any], rng: np.random.Generator) -
         for (ground, pilot), (start, seed) in zip(grounds[first :: cores()], draws[first :: cores()], strict=True):
             for index, values in enumerate(candidates):
                 for name, value in values.items():
-                    (pilot.senses.cones.memory["settings"] if name in TUNABLE else pilot.loops)[name] = value
+                    part, _, field = name.rpartition(".")
+                    (pilot.senses.state["settings"] if part else pilot.loops)[field] = value
                 totals[index] += drive_cost(
                     ground.course, pilot, Pose(*ground.starts[start].tolist()), seed, ground.steps, ground.has_circuit
                 )
@@ -95,7 +96,8 @@ class Candidate(list[float]):
 def main(generations: int) -> None:
     rng = np.random.default_rng(0)
     np.random.seed(0)  # DEAP's CMA-ES draws from the global generator
-    grounds, shipped = build_grounds(rng), asdict(GAINS) | PERCEPTION.model_dump()
+    grounds = build_grounds(rng)
+    shipped = asdict(GAINS) | {f"perception.{name}": value for name, value in PERCEPTION}
     means = [(np.array([shipped[name] for name in LIMITS]) - LOW) / (HIGH - LOW)]
     strategy = cma.Strategy(means[0], STEP, lambda_=POPULATION)
     for generation in range(generations):

@@ -8,17 +8,23 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import shapely
 
-from sonargym import evaluate, load_controller, load_robot, load_world
+from sonargym import evaluate, load_agent, load_controller, load_robot, load_world
+from sonargym.compiled import Floats
+from sonargym.controllers.foreign import RandomAgent
+from sonargym.evaluation.metrics import SPEED
 from sonargym.evaluation.results import Evaluation
 from sonargym.worlds.catalog import TEST_WORLDS
-from sonargym.worlds.world import Shape, World
+from sonargym.worlds.world import World
 
-GENERATED = [f"generated-{number}" for number in range(1000, 1200)]
-ROOMY = [f"roomy-{number}" for number in range(1000, 1200)]
-FURNISHED = [f"furnished-{number}" for number in range(1000, 1200)]
+NOMAD = load_robot("nomad200")
 METRICS = {"error_cm": ".1f", "speed_cm_s": ".1f", "speed_change_cm_s": ".2f"}
+METRIC_HEADINGS = ("Error cm", "Speed cm/s", "Change cm/s")
+OUTCOME_HEADINGS = ("Done", "Collisions", "Stalls", "Time-outs", "Filter %", *METRIC_HEADINGS, "Least clearance cm")
+
+
+def family(name: str, count: int) -> list[World]:
+    return [load_world(f"{name}-{number}") for number in range(1000, 1000 + count)]
 
 
 def heading(*cells: str) -> None:
@@ -32,8 +38,7 @@ def row(*cells: object) -> None:
 def overall(evaluation: Evaluation) -> dict[str, Any]:
     runs = [run for runs in evaluation.runs.values() for run in runs]
     least = min((run.metrics["clearance_cm"] for run in runs if run.metrics), default=0.0)
-    retraced = sum(run.outcome == "stall" and run.track[-45:, 4].max() > 0.25 for run in runs)
-    return evaluation.summary(runs) | {"least": least, "retraced": retraced}
+    return evaluation.summary(runs) | {"least": least}
 
 
 def laps(summary: dict[str, Any]) -> str:
@@ -46,75 +51,97 @@ def metrics(summary: dict[str, Any]) -> list[str]:
 
 def outcomes(name: str, **options: Any) -> None:
     summary = overall(evaluate("wall", **options))
-    stalls = f"{summary['stalls']} ({summary['retraced']})" if summary["stalls"] else 0
-    failures = (summary["collisions"], stalls, summary["timeouts"], summary["interventions"])
-    row(name, laps(summary), *failures, *metrics(summary), f"{summary['least']:.0f}")
+    failures = (summary["collisions"], summary["stalls"], summary["timeouts"])
+    filtered = f"{100 * summary['safety_share']:.0f}"
+    row(name, laps(summary), *failures, filtered, *metrics(summary), f"{summary['least']:.0f}")
 
 
-def glazed(name: str, share: float) -> World:
-    """A test world with that share of its outer walls, chosen by a fixed seed, turned to glass."""
+def glazed(name: str) -> World:
     world = load_world(name)
-    edges = shapely.get_coordinates(shapely.orient_polygons(world.boundary.outline).exterior)
-    chosen = np.random.default_rng(0).permutation(len(edges) - 1)[: round(share * (len(edges) - 1))]
-    panes = [shapely.LineString(edges[k : k + 2]).buffer(-0.01, single_sided=True) for k in chosen]
-    return replace(world, obstacles=(*world.obstacles, *(Shape(pane, "glass") for pane in panes)))
+    boundary, *obstacles = (shape._replace(material="glass") for shape in (world.boundary, *world.obstacles))
+    return replace(world, boundary=boundary, obstacles=tuple(obstacles))
 
 
-def what_each_part_buys() -> None:
-    heading(
-        "Controller", "Rules", "Laps of A–F", "Error cm", "Speed cm/s", "Change cm/s", "Roomy worlds", "Hard worlds"
-    )
-    paper, wall = load_controller("paper"), load_controller("wall")
-    controllers = {
-        "`paper`, `lines` perception, no recovery": paper.but("lines", recovery=False),
+def what_each_part_buys(hard: list[World]) -> None:
+    heading("Controller", "Rules", "Laps of A–F", *METRIC_HEADINGS, "Hard worlds", "Collisions there")
+    paper = load_controller("paper")
+    agents = {
+        "`paper`, `lines` perception, no recovery or filter": paper.but("lines", recovery=False),
         "with `cones` perception": paper.but(recovery=False),
-        "and recovery: `paper` as shipped": paper,
-        "and refinement: `wall`": wall,
+        "and recovery and the filter: `paper` as shipped": paper,
+        "and refinement: `wall`": load_controller("wall"),
+        "`pid`": "pid",
     }
-    for name, controller in controllers.items():
-        summary = overall(evaluate(controller))
-        others = [laps(overall(evaluate(controller, worlds, runs=1))) for worlds in (ROOMY, GENERATED)]
-        row(name, len(controller.rule_base), laps(summary), *metrics(summary), *others)
+    for name, agent in agents.items():
+        summary = overall(evaluate(agent))
+        in_hard = overall(evaluate(agent, hard, runs=1))
+        rules = "" if isinstance(agent, str) else len(agent.rule_base)
+        row(name, rules, laps(summary), *metrics(summary), laps(in_hard), in_hard["collisions"])
+
+
+def shorter_edge_ranges(trials: dict[str, dict[str, Any]]) -> None:
+    """A loaded agent keeps the Nomad's 1 m, whatever the simulated robot has."""
+    heading("True edge range", "Robot file says", "Hard: done, collisions", "Furnished", "Maps")
+    for edge_range, is_told in ((0.5, True), (0.5, False), (0.0, True), (0.0, False)):
+        robot = NOMAD.but(sonar={"edge_range": edge_range})
+        agent = "wall" if is_told else load_agent("wall")
+        hard, furnished, *maps = (
+            overall(evaluate(agent, robot=robot, backend="kinematic", **options)) for options in trials.values()
+        )
+        in_maps = {key: sum(each[key] for each in maps) for key in ("completed", "runs", "collisions")}
+        cells = (f"{laps(each)}, {each['collisions']}" for each in (hard, furnished, in_maps))
+        row(f"{edge_range:g} m", f"{edge_range if is_told else 1:g} m", *cells)
+
+
+class Reckless(RandomAgent):
+    """Full throttle, and random steering."""
+
+    def act(self, observation: Floats) -> Floats:
+        return np.array([1.0, super().act(observation)[1]])
+
+
+def reckless_driving(worlds: list[World]) -> None:
+    heading("Full throttle, random steering, 120 s", "Runs", "Collisions", "Stalls", "Mean speed cm/s")
+    for name, safety in (("Alone", False), ("Behind the filter", True)):
+        evaluation = evaluate(Reckless(), worlds, runs=1, seconds=120, safety=safety, backend="kinematic")
+        summary = overall(evaluation)
+        speeds = np.concatenate([run.track[:, SPEED] for (run,) in evaluation.runs.values()])
+        row(name, summary["runs"], summary["collisions"], summary["stalls"], f"{100 * speeds.mean():.1f}")
 
 
 def main(maps: list[str]) -> None:
-    what_each_part_buys()
-    columns = (
-        "Done",
-        "Collisions",
-        "Stalls",
-        "Time-outs",
-        "Interventions",
-        "Error cm",
-        "Speed cm/s",
-        "Change cm/s",
-        "Least clearance cm",
-    )
-    heading("Trial", *columns)
-    outcomes("A–F", runs=167)
-    outcomes("`office`", worlds="office")
-    outcomes("`office` at 38 cm/s", worlds="office", top_speed=0.38)
+    hard = family("generated", 500)
+    furnished = family("furnished", 500)
+    what_each_part_buys(hard)
+    buildings = {
+        "500 hard worlds": {"worlds": hard, "runs": 1},
+        "500 furnished worlds, 180 s": {"worlds": furnished, "runs": 1, "seconds": 180},
+        **{f"{path}, 600 s": {"worlds": load_world(path), "runs": 50, "seconds": 600} for path in maps},
+    }
+    heading("Trial", *OUTCOME_HEADINGS)
+    for name, options in buildings.items():
+        outcomes(name, **options)
+    outcomes("200 roomy worlds", worlds=family("roomy", 200), runs=1)
+    outcomes("A–F", runs=100)
+    outcomes("A–F, all walls glass", worlds=list(map(glazed, TEST_WORLDS)))
     outcomes("A–F, left wall", side="left")
     outcomes("A–F at 0.7 m", wall_distance=0.7)
+    outcomes("A–F at 0.3 m", wall_distance=0.3)
     outcomes("A–F on `bullet-wheels`", backend="bullet-wheels")
-    outcomes("200 roomy worlds", worlds=ROOMY, runs=1)
-    outcomes("200 hard worlds", worlds=GENERATED, runs=1)
-    outcomes("200 furnished worlds, 180 s", worlds=FURNISHED, runs=1, seconds=180)
-    outcomes("The same at 38 cm/s", worlds=FURNISHED, runs=1, seconds=180, top_speed=0.38)
     outcomes("Random starts in A–F, 120 s", runs=100, seconds=120, random_start=True)
-    for path in maps:
-        outcomes(f"{path}, 600 s", worlds=path, runs=50, seconds=600)
+    outcomes("`office`", worlds="office")
+    outcomes("`office` at 38 cm/s", worlds="office", top_speed=0.38)
 
-    heading("Change", *columns)
-    nomad = load_robot("nomad200")
+    heading("Change", *OUTCOME_HEADINGS)
     for noise in (0.02, 0.04, 0.08):
-        outcomes(f"Range noise {noise:.0%}", robot=nomad.but(sonar={"noise": noise}))
-    for latency in (0.1, 0.2, 0.33, 0.5):
-        outcomes(f"Latency {latency} s", robot=nomad.but(latency=latency))
-    outcomes("Steering lag 0.3 s", robot=nomad.but(steering_lag=0.3))
-    outcomes("Ring fired in 0.67 s", robot=nomad.but(sonar={"ring_time": 0.67}))
-    for share in (0.25, 0.5, 1.0):
-        outcomes(f"{share:.0%} of walls glass", worlds=[glazed(name, share) for name in TEST_WORLDS])
+        outcomes(f"Range noise {noise:.0%}", robot=NOMAD.but(sonar={"noise": noise}))
+    for latency in (0.1, 0.33, 0.5):
+        outcomes(f"Latency {latency} s", robot=NOMAD.but(latency=latency))
+    outcomes("Steering lag 0.3 s", robot=NOMAD.but(steering_lag=0.3))
+    outcomes("Ring fired in 0.67 s", robot=NOMAD.but(sonar={"ring_time": 0.67}))
+
+    shorter_edge_ranges(buildings)
+    reckless_driving(hard + furnished)
 
 
 if __name__ == "__main__":

@@ -40,6 +40,7 @@ _HOMES = {
     "sweep": "learning.sweeps.sweep",
     "train_goal": "learning.train_goal",
     "train_wall": "learning.train_wall",
+    "with_safety": "envs.safety",
     "write_video": "evaluation.video",
 }
 __all__ = ["InputError", "SonargymError", "__version__", *_HOMES]

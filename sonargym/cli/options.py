@@ -67,7 +67,7 @@ class PerceptionOptions:
     perception: Literal["cones", "lines"] | None = None
     """How a fuzzy wall follower finds the wall; lines is the paper's way. By default its own, or cones."""
     recovery: bool | None = None
-    """Whether it may brake, seek a wall and get out of stalls, whatever its rules say. By default its own, or yes."""
+    """Whether recovery and the safety filter may override its rules. By default its own, or yes."""
 
 
 @dataclass(kw_only=True)

@@ -1,6 +1,7 @@
 """Controller files: readable JSON that holds all that is needed to run a controller."""
 
 import json
+import logging
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -13,7 +14,8 @@ from sonargym.arguments import checked
 from sonargym.controllers.fuzzy import Rule, RuleBase, Variable, named
 from sonargym.controllers.goal_file import GoalControllerFile, goal_entries
 from sonargym.controllers.goal_seeker import GoalController
-from sonargym.controllers.perception.senses import PerceptionSettings
+from sonargym.controllers.migration import migrated
+from sonargym.controllers.perception.senses import VERSIONS, PerceptionSettings
 from sonargym.controllers.setup import WallSetup
 from sonargym.controllers.tasks import Task
 from sonargym.controllers.wall_follower import INPUTS, OUTPUTS, WallController
@@ -23,9 +25,13 @@ from sonargym.output.files import write_text
 from sonargym.robots.description import Robot
 from sonargym.storage import Schema, blaming, locate, read_json, shipped
 
-FORMAT = 1
+FORMAT = 2
 FILE_NAME = "controller.json"  # in a run's folder
 SHIPPED = shipped(Path(__file__).parent / "shipped", ".json")
+PERCEPTION_CHANGED = (
+    "sonargym: %s was tuned with another version of the perception %r; it runs with today's, "
+    "but train it again for the best result"
+)
 
 Controller: TypeAlias = WallController | GoalController
 
@@ -83,6 +89,7 @@ class WallControllerFile(RuleBaseFile):
     side: str = "right"
     perception: PerceptionSettings
     recovery: bool
+    safety: bool
 
     def controller(self) -> WallController:
         rule_base = self.rule_base()
@@ -91,7 +98,7 @@ class WallControllerFile(RuleBaseFile):
             if [variable.name.upper() for variable in given] != names:
                 raise InputError(f"a wall follower's variables must be {', '.join(names)}, in that order")
         setup = WallSetup.of(self.robot, self.side, self.wall_distance, self.top_speed)
-        return WallController(rule_base, setup, self.perception, self.recovery, self.origin)
+        return WallController(rule_base, setup, self.perception, self.recovery, self.safety, self.origin)
 
 
 @overload
@@ -107,7 +114,10 @@ def load_controller(name: str | os.PathLike[str], task: Task | None = None) -> C
     with expecting("controller", path):
         content = read_json(path)
         with blaming(path):
-            return parse_controller(content, task)
+            controller = parse_controller(content, task)
+    if isinstance(controller, WallController) and controller.perception.has_changed:
+        logging.getLogger("sonargym").warning(PERCEPTION_CHANGED, path, controller.perception.kind)
+    return controller
 
 
 def locate_controller(name: str | os.PathLike[str], kind: str = "controller", others: Iterable[str] = ()) -> Path:
@@ -124,8 +134,8 @@ def task_of(content: Any) -> str:
     """What a controller file's content is for: "wall", "goal", or "custom" for a behaviour's rules."""
     if not isinstance(content, dict) or "format" not in content:
         raise InputError('not a controller file: it has no "format"')
-    if content["format"] != FORMAT:
-        raise InputError(f"the format is {content['format']!r}, and this version reads {FORMAT}")
+    if content["format"] not in range(1, FORMAT + 1):
+        raise InputError(f"the format is {content['format']!r}, and this version reads 1 to {FORMAT}")
     return choose("task", content.get("task"), ("wall", "goal", "custom"))
 
 
@@ -136,7 +146,7 @@ def parse_controller(content: Any, task: str | None = None) -> Controller:
     if task not in (None, made_for):
         raise InputError(f"this controller is for the task {made_for!r}, not {task!r}")
     schema = GoalControllerFile if made_for == "goal" else WallControllerFile
-    return schema.model_validate(content | {"task": made_for}).controller()
+    return schema.model_validate(migrated(content | {"task": made_for})).controller()
 
 
 @checked
@@ -150,12 +160,14 @@ def controller_text(controller: Controller) -> str:
 
 def _wall_entries(controller: WallController) -> dict[str, Any]:
     setup = controller.setup
+    perception = controller.perception
     return {
         "task": "wall",
         "origin": controller.origin,
         **rule_base_entries(controller.rule_base),
-        "perception": controller.perception.model_dump(),
+        "perception": perception.model_dump() | {"version": perception.version or VERSIONS[perception.kind]},
         "recovery": controller.recovery,
+        "safety": controller.safety,
         "side": setup.side,
         "wall_distance": setup.wall_distance,
         "top_speed": setup.top_speed,

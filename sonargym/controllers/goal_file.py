@@ -34,12 +34,13 @@ class GoalControllerFile(Schema):
     task: Literal["goal"]
     origin: dict[str, Any] = Field(default_factory=dict)
     rules: tuple[GoalRuleEntry, ...] = Field(max_length=MAX_RULES)
+    safety: bool = False
     top_speed: float
     robot: Robot
 
     def controller(self) -> GoalController:
         rules = tuple(GoalRule(rule.given, rule.then.steering, rule.then.speed) for rule in self.rules)
-        return GoalController(rules, GoalSetup.of(self.robot, self.top_speed), self.origin)
+        return GoalController(rules, GoalSetup.of(self.robot, self.top_speed), self.origin, self.safety)
 
 
 def goal_entries(controller: GoalController) -> dict[str, Any]:
@@ -50,6 +51,7 @@ def goal_entries(controller: GoalController) -> dict[str, Any]:
         "rules": [
             {"if": given, "then": {"steering": steering, "speed": speed}} for given, steering, speed in controller.rules
         ],
+        "safety": controller.safety,
         "top_speed": controller.setup.top_speed,
         "robot": controller.setup.robot.model_dump(exclude_none=True),
     }

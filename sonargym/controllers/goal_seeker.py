@@ -21,6 +21,7 @@ from sonargym.compiled import Floats, Ints, Record, kernel, layout, new_record, 
 from sonargym.controllers.fuzzy import Variable
 from sonargym.controllers.goal_setup import GoalSetup
 from sonargym.controllers.observation import GOAL_BEARING, goal_bounds, single
+from sonargym.controllers.safety import build_action_filter, filter_after, reset_filter, safety_actions
 from sonargym.errors import InputError
 from sonargym.plane import clip
 
@@ -70,6 +71,7 @@ class GoalController:
     rules: tuple[GoalRule, ...]
     setup: GoalSetup
     origin: dict[str, Any] = field(default_factory=dict)
+    safety: bool = False  # whether the safety filter stands behind the rules
 
     def __str__(self) -> str:
         return "\n".join(map(str, self.rules))
@@ -165,17 +167,24 @@ def decide(pilot: Record, bearing: float) -> tuple[float, float]:
 
 
 class GoalSeeker:
-    """The agent. It has no memory."""
+    """The agent. Only its safety filter, if it has one, has a memory."""
 
     def __init__(self, controller: GoalController, setup: GoalSetup) -> None:
         self.controller = controller
         self.setup = setup
         self.pilot, self._sources = new_pilot(setup), sensor_sources(setup)
         self._shapes = [goal_bounds(setup.robot, timed)[0].shape for timed in (False, True)]
+        self._filter = build_action_filter(setup) if controller.safety else None
+        self.observation = "timed" if controller.safety else "ranges"
         load_genome(self.pilot, controller.genome)
 
+    @property
+    def safety_actions(self) -> int | None:
+        """In how many periods since the reset the safety filter has acted; None if it has none."""
+        return safety_actions(self._filter)
+
     def reset(self) -> None:
-        """Begin a run. There is nothing to forget."""
+        reset_filter(self._filter)
 
     def act(self, observation: ArrayLike) -> Floats:
         values = np.ascontiguousarray(number_array("the observation", observation), np.float32)
@@ -185,4 +194,5 @@ class GoalSeeker:
         if not np.isfinite(values).all():
             raise InputError("the observation holds a NaN or an infinity")
         look(self.pilot, self._sources, values)
-        return np.array(decide(self.pilot, values.item(GOAL_BEARING)), np.float32)
+        action = decide(self.pilot, values.item(GOAL_BEARING))
+        return np.array(filter_after(self._filter, values[:GOAL_BEARING], *action), np.float32)

@@ -52,5 +52,10 @@ class GoalSetup:
         return SIDE * self.size
 
     @property
+    def speed_of_action(self) -> tuple[float, float]:
+        """See `WallSetup.speed_of_action`."""
+        return 0.0, self.top_speed
+
+    @property
     def scale(self) -> Scale:
         return Scale.of(self.robot.radius, self.robot.wall_distance)

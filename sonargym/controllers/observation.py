@@ -13,6 +13,7 @@ from sonargym.compiled import Floats, kernel
 from sonargym.errors import InputError
 from sonargym.plane import Pose, clip, step_between
 from sonargym.robots.description import Robot
+from sonargym.robots.scan import Scan, take_scan
 
 SPEED, FORWARD, LEFTWARD, TURN = range(4)
 MOTION_FIELDS = 4
@@ -57,6 +58,16 @@ def observe(
         observation[sensors + MOTION_FIELDS + sensor] = ages[sensor]
     for index in range(limits.shape[1]):
         observation[index] = clip(observation[index], limits[0, index], limits[1, index])
+
+
+@kernel
+def scan_observation(scan: Scan, observation: Floats) -> None:
+    """Take a raw observation into a scan. It may be timed, but must not end with a goal."""
+    sensors = len(scan.readings)
+    motion = observation[sensors:]
+    step = Pose(1.0 * motion[FORWARD], 1.0 * motion[LEFTWARD], 1.0 * motion[TURN])
+    ages = motion[MOTION_FIELDS:]
+    take_scan(scan, observation, ages, step, 1.0 * motion[SPEED])
 
 
 def checked_raw(observation: ArrayLike, robot: Robot) -> Floats:

@@ -1,4 +1,4 @@
-"""`pid`: a classical wall follower, on the same perception and with the same recovery as the fuzzy ones.
+"""`pid`: a classical wall follower, with the perception, recovery and safety filter of the fuzzy ones.
 
 An outer PI loop turns the error in distance into an angle of approach. An inner PD loop steers to that
 angle, and feeds the wall's own bend forward. The speed falls as the steering nears its limit.
@@ -14,7 +14,8 @@ from numpy.typing import ArrayLike
 from sonargym.compiled import Floats, Record, kernel, layout, new_record
 from sonargym.controllers.observation import checked_raw
 from sonargym.controllers.perception.senses import PerceptionSettings, Senses, build_senses, forget, perceive
-from sonargym.controllers.recovery import FOLLOWING, RECOVERY, recover, restart_recovery
+from sonargym.controllers.recovery import build_recovery, recover, reset_recovery
+from sonargym.controllers.safety import ActionFilter, build_action_filter, filter_after, reset_filter, safety_actions
 from sonargym.controllers.setup import WallSetup
 from sonargym.plane import clip, wrap
 
@@ -23,41 +24,32 @@ from sonargym.plane import clip, wrap
 class Gains:
     """From benchmarks/tune_pid.py. They are in the units of `Loops`, and so suit any robot and setup."""
 
-    margin: float = -0.021  # wall distances that are added to the one that is asked for
-    near: float = 1.753  # rad of approach per length of error, when too near the wall
-    far: float = 2.173  # and when too far
-    integral: float = 0.051  # rad per length and time
-    windup: float = 0.076  # rad that the integral adds at most
-    approach: float = 0.641  # rad at most
-    left: float = 2.353  # turn rate per rad of error, away from the wall
-    right: float = 1.798  # and towards it
+    margin: float = -0.02  # wall distances that are added to the one that is asked for
+    near: float = 2.311  # rad of approach per length of error, when too near the wall
+    far: float = 2.592  # and when too far
+    integral: float = 0.131  # rad per length and time
+    windup: float = 0.13  # rad that the integral adds at most
+    approach: float = 0.686  # rad at most
+    left: float = 2.067  # turn rate per rad of error, away from the wall
+    right: float = 2.323  # and towards it
     derivative: float = 0.0
-    concave: float = 0.0  # of the wall's rate of turn is fed forward, where it turns away from its side
-    convex: float = 0.455  # and where it turns towards it
-    smoothing: float = 0.638  # the time constant of that rate
-    effort: float = 2.292  # of the top turn rate can be asked for at top speed
-    slowing: float = 0.856  # of the top speed is lost per top turn rate beyond that
-    crawl: float = 0.0  # of the top speed is always kept
-    headway: float = 1.247  # the time to what lies ahead
-    speeding: float = 1.312  # acceleration per error in speed, when too slow
-    braking: float = 3.089  # and when too fast
+    concave: float = 0.041  # of the wall's rate of turn is fed forward, where it turns away from its side
+    convex: float = 0.189  # and where it turns towards it
+    smoothing: float = 0.848  # the time constant of that rate
+    effort: float = 1.543  # of the top turn rate can be asked for at top speed
+    slowing: float = 0.405  # of the top speed is lost per top turn rate beyond that
+    crawl: float = 0.02  # of the top speed is always kept
+    speeding: float = 1.752  # acceleration per error in speed, when too slow
+    braking: float = 2.543  # and when too fast
 
 
 GAINS = Gains()
-PERCEPTION = PerceptionSettings(
-    lookahead=0.535,
-    corner_radius=1.316,
-    room_share=1.27,
-    depth_share=0.498,
-    ahead_share=1.106,
-    overhang=0.124,
-    blind_overhang=0.0,
-    run_on=0.314,
-)
+PERCEPTION = PerceptionSettings(near=0.319, far=1.013, lookahead=0.166)
 
-# The units of length (m) and time (s), the gains, and the loops' memory.
+# The units of length (m) and time (s), the robot's limits, the loops' memory, and the gains.
 LOOPS = layout(
-    "length time " + " ".join(gain.name for gain in fields(Gains)) + " error_sum last_error direction wall_rate",
+    "length time max_turn_rate max_acceleration error_sum last_error direction wall_rate "
+    + " ".join(gain.name for gain in fields(Gains)),
     "is_tracking",
 )
 
@@ -66,6 +58,7 @@ class PidPilot(NamedTuple):
     senses: Senses
     loops: Record
     recovery: Record
+    safety: ActionFilter
 
 
 def build_pid_pilot(setup: WallSetup, gains: Gains, perception: PerceptionSettings) -> PidPilot:
@@ -74,34 +67,38 @@ def build_pid_pilot(setup: WallSetup, gains: Gains, perception: PerceptionSettin
     length = math.sqrt(setup.offset * setup.top_speed / robot.max_turn_rate)
     time = max(length / setup.top_speed, 3 * robot.period)
     loops = new_record(LOOPS, length=time * setup.top_speed, time=time, **asdict(gains))
-    recovery = new_record(RECOVERY, enabled=True, max_turn_rate=robot.max_turn_rate)
-    return PidPilot(build_senses(setup, perception), loops, recovery)
+    loops["max_turn_rate"] = robot.max_turn_rate
+    loops["max_acceleration"] = robot.max_acceleration
+    return PidPilot(build_senses(setup, perception), loops, build_recovery(setup, True), build_action_filter(setup))
 
 
 @kernel
 def restart_pid(pilot: PidPilot) -> None:
     forget(pilot.senses)
     pilot.loops.is_tracking = False
-    restart_recovery(pilot.recovery)
+    reset_recovery(pilot.recovery)
+    reset_filter(pilot.safety)
 
 
 @kernel
 def steer_pid(pilot: PidPilot, observation: Floats) -> tuple[float, float]:
     """The action for a raw observation: acceleration and turn rate, in [-1, 1]."""
-    frame, view, loops = pilot.senses.scan.frame, pilot.senses.wall_view, pilot.loops
-    perceive(pilot.senses, observation)
-    turn = _turn_rate(loops, frame, view) / pilot.recovery.max_turn_rate
-    acceleration = _acceleration(loops, frame, view, abs(turn))
-    acceleration, turn = recover(pilot.recovery, frame, view, clip(acceleration, -1.0, 1.0), clip(turn, -1.0, 1.0))
-    loops.is_tracking = view.found and pilot.recovery.mode == FOLLOWING
-    return clip(acceleration, -1.0, 1.0), frame.mirror * clip(turn, -1.0, 1.0)
+    senses = pilot.senses
+    frame = senses.scan.frame
+    state = senses.state[0]
+    perceive(senses, observation)
+    turn = _turn_rate(pilot.loops, frame, state.scale, state.wall) / pilot.loops.max_turn_rate
+    acceleration = _acceleration(pilot.loops, frame, state.scale, abs(turn))
+    acceleration, turn = recover(pilot.recovery, senses, acceleration, turn)
+    pilot.loops.is_tracking = state.wall.found and not pilot.recovery.is_active
+    return filter_after(pilot.safety, observation, acceleration, frame.mirror * turn)
 
 
 @kernel
-def _turn_rate(loops: Record, frame: Record, view: Record) -> float:
+def _turn_rate(loops: Record, frame: Record, scale: Record, view: Record) -> float:
     """In rad/s, away from the wall."""
     step, direction = frame.period / loops.time, frame.heading + view.angle
-    offset = (view.right - (1.0 + loops.margin) * frame.wall_distance) / loops.length
+    offset = (view.right - (1.0 + loops.margin) * scale.wall_distance) / loops.length
     if not loops.is_tracking:
         loops.error_sum, loops.wall_rate, loops.direction = 0.0, 0.0, direction
     loops.error_sum = clip(loops.error_sum + loops.integral * offset * step, -loops.windup, loops.windup)
@@ -116,12 +113,12 @@ def _turn_rate(loops: Record, frame: Record, view: Record) -> float:
 
 
 @kernel
-def _acceleration(loops: Record, frame: Record, view: Record, effort: float) -> float:
+def _acceleration(loops: Record, frame: Record, scale: Record, effort: float) -> float:
     """As a share of the robot's most. `effort` is the turn rate that is asked for, as a share of the most."""
-    share = min(1.0 - loops.slowing * (effort - loops.effort), view.room / (loops.headway * loops.length))
-    error = clip(share, loops.crawl, 1.0) * frame.top_speed - frame.speed
+    share = 1.0 - loops.slowing * (effort - loops.effort)
+    error = clip(share, loops.crawl, 1.0) * scale.top_speed - frame.speed
     rate = min((loops.speeding if error > 0.0 else loops.braking) / loops.time, 1.0 / frame.period)
-    return rate * error / frame.acceleration
+    return rate * error / loops.max_acceleration
 
 
 class PidFollower:
@@ -140,6 +137,10 @@ class PidFollower:
     @property
     def interventions(self) -> int:
         return int(self.pilot.recovery["interventions"])
+
+    @property
+    def safety_actions(self) -> int | None:
+        return safety_actions(self.pilot.safety)
 
     def reset(self) -> None:
         restart_pid(self.pilot)

@@ -66,6 +66,11 @@ class WallSetup:
         return self.robot.radius + self.wall_distance
 
     @property
+    def speed_of_action(self) -> tuple[float, float]:
+        """An action asks for the first times the present speed, plus the second (m/s) times itself."""
+        return 1.0, self.robot.max_acceleration * self.robot.period
+
+    @property
     def scale(self) -> Scale:
         return Scale.of(self.robot.radius, self.wall_distance)
 

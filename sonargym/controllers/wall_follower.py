@@ -1,4 +1,4 @@
-"""A fuzzy wall follower: perception, then the rules, then recovery."""
+"""A fuzzy wall follower: perception, the rules, recovery, and the safety filter."""
 
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sonargym.arguments import checked, number_array
-from sonargym.compiled import Floats, Record, kernel, new_record
+from sonargym.compiled import Floats, Record, kernel
 from sonargym.controllers.fuzzy import SCRATCH_ROWS, RuleBase, RuleTable, Variable, infer
 from sonargym.controllers.observation import checked_raw
 from sonargym.controllers.perception.senses import (
@@ -20,9 +20,9 @@ from sonargym.controllers.perception.senses import (
     perceive,
     perception_of_kind,
 )
-from sonargym.controllers.recovery import RECOVERY, recover, restart_recovery
+from sonargym.controllers.recovery import build_recovery, recover, reset_recovery
+from sonargym.controllers.safety import ActionFilter, build_action_filter, filter_after, reset_filter, safety_actions
 from sonargym.controllers.setup import WallSetup
-from sonargym.plane import clip
 
 _INPUT_LABELS = {"RD": "L M H VH", "DQ": "L H", "OR": "HL LL Z LR HR", "LV": "L H"}
 INPUTS = tuple(
@@ -43,14 +43,15 @@ class WallController:
     setup: WallSetup
     perception: PerceptionSettings = field(default_factory=PerceptionSettings)
     recovery: bool = True
+    safety: bool = True
     origin: dict[str, Any] = field(default_factory=dict)
 
     @checked
     def but(self, perception: str | None = None, recovery: bool | None = None) -> Self:
-        """The same rules with that kind of perception, or with or without recovery."""
+        """The same rules with that kind of perception, or with or without recovery and the safety filter."""
         kind = perception_of_kind(perception or self.perception.kind).kind
-        settings = self.perception.model_copy(update={"kind": kind})
-        return replace(self, perception=settings, recovery=self.recovery if recovery is None else recovery)
+        changed = replace(self, perception=self.perception.of_kind(kind))
+        return changed if recovery is None else replace(changed, recovery=recovery, safety=recovery)
 
     @checked
     def agent(self, setup: WallSetup | None = None) -> "WallFollower":
@@ -64,28 +65,35 @@ class Pilot(NamedTuple):
     rules: RuleTable
     work: Floats
     recovery: Record
+    safety: ActionFilter | None
 
 
 def build_pilot(controller: WallController, setup: WallSetup) -> Pilot:
     work = np.zeros((len(OUTPUTS) + len(INPUTS) + SCRATCH_ROWS, 1))
-    recovery = new_record(RECOVERY, enabled=controller.recovery, max_turn_rate=setup.robot.max_turn_rate)
-    return Pilot(build_senses(setup, controller.perception), controller.rule_base.table, work, recovery)
+    return Pilot(
+        build_senses(setup, controller.perception),
+        controller.rule_base.table,
+        work,
+        build_recovery(setup, controller.recovery),
+        build_action_filter(setup) if controller.safety else None,
+    )
 
 
 @kernel
 def restart(pilot: Pilot) -> None:
     forget(pilot.senses)
-    restart_recovery(pilot.recovery)
+    reset_recovery(pilot.recovery)
+    reset_filter(pilot.safety)
 
 
 @kernel
 def steer(pilot: Pilot, observation: Floats) -> tuple[float, float]:
     """The action for a raw observation: acceleration and turn rate, in [-1, 1]."""
-    senses, frame = pilot.senses, pilot.senses.scan.frame
+    senses = pilot.senses
     perceive(senses, observation)
     infer(pilot.rules, senses.inputs, pilot.work)
-    acceleration, turn = recover(pilot.recovery, frame, senses.wall_view, pilot.work[0, 0], pilot.work[1, 0])
-    return clip(acceleration, -1.0, 1.0), frame.mirror * clip(turn, -1.0, 1.0)
+    acceleration, turn = recover(pilot.recovery, senses, pilot.work[0, 0], pilot.work[1, 0])
+    return filter_after(pilot.safety, observation, acceleration, senses.scan.frame.mirror * turn)
 
 
 class WallFollower:
@@ -102,6 +110,11 @@ class WallFollower:
     def interventions(self) -> int:
         """How often recovery has taken over since the reset."""
         return int(self.pilot.recovery["interventions"])
+
+    @property
+    def safety_actions(self) -> int | None:
+        """In how many periods since the reset the safety filter has acted; None if it has none."""
+        return safety_actions(self.pilot.safety)
 
     def reset(self) -> None:
         restart(self.pilot)

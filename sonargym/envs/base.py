@@ -149,6 +149,8 @@ class RobotEnv(gymnasium.Env[Floats, Floats], ABC):
         reading, pose = self.reading, self.backend.pose
         info = {
             "ranges": reading.ranges,
+            "ages": reading.ages,
+            "odometry": np.array(reading.odometry),
             "speed": reading.speed,
             "bumper": reading.bumper,
             "time": reading.time,

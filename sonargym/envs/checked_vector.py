@@ -37,9 +37,7 @@ class CheckedVectorEnv(SyncVectorEnv):
 
     def _checked_actions(self, actions: object, resetting: NDArray[np.bool_]) -> Floats:
         """The actions as an array. Those of sub-envs that only reset are never used."""
-        rows = np.asarray(number_array("the actions", actions), np.float64)
-        if rows.shape != (self.num_envs, 2):
-            raise InputError(f"the actions have the shape {rows.shape}, not ({self.num_envs}, 2)")
+        rows = action_rows(actions, self.num_envs)
         if not np.isfinite(rows).all():
             for row in np.flatnonzero(~resetting):
                 try:
@@ -47,3 +45,11 @@ class CheckedVectorEnv(SyncVectorEnv):
                 except InputError as error:
                     raise InputError(f"sub-env {row}: {error}") from None
         return rows
+
+
+def action_rows(actions: object, count: int) -> Floats:
+    """The actions of that many envs as an array."""
+    rows = np.asarray(number_array("the actions", actions), np.float64)
+    if rows.shape != (count, 2):
+        raise InputError(f"the actions have the shape {rows.shape}, not ({count}, 2)")
+    return rows

@@ -53,7 +53,8 @@ class GoalSeekingEnv(RobotEnv):
 
     The goal is placed by odometry from the start, on every backend. The seeker's odometry is exact.
 
-    `info` has `ranges` (m), `speed`, `bumper`, `time` (s), `is_success` and, in simulation, the true `pose`.
+    `info` has the robot's readings: `ranges` (m) and their `ages` (s), `odometry` since the reset, `speed`,
+    `bumper` and `time` (s). It also has `is_success` and, in simulation, the true `pose`.
 
     ## Reward
     `progress - 0.05 + 20 * arrived - 10 * bumped`. Progress is how much shorter the way to a goal

@@ -16,7 +16,7 @@ from sonargym.envs.base import RobotEnv
 from sonargym.envs.checked_vector import CheckedVectorEnv
 from sonargym.envs.shelf import Shelf
 from sonargym.plane import Pose
-from sonargym.robots.simulation import Simulation
+from sonargym.robots.simulation import Simulation, odometry
 
 ENVS_PER_THREAD = 32  # at least; fewer are stepped about as soon as a thread wakes
 SHARE = 8  # rows that a thread claims at a time
@@ -31,6 +31,8 @@ class Batch(NamedTuple):
     terminated: NDArray[np.bool_]
     steps: Ints
     ranges: Floats
+    ages: Floats
+    odometry: Floats
     speed: Floats
     bumper: NDArray[np.bool_]
     time: Floats
@@ -43,6 +45,8 @@ def _new_batch(count: int, env: RobotEnv) -> Batch:
         actions=np.zeros((count, 2)),
         observations=np.zeros((count, *(env.observation_space.shape or ())), np.float32),
         ranges=np.zeros((count, len(env.robot.sonar.sensors))),
+        ages=np.zeros((count, len(env.robot.sonar.sensors))),
+        odometry=np.zeros((count, 3)),
         pose=np.zeros((count, 3)),
         steps=np.zeros(count, np.int64),
         rewards=np.zeros(count),
@@ -80,6 +84,8 @@ def report(simulation: Simulation, batch: Batch, row: int) -> None:
     body = simulation.body
     for sensor in range(len(simulation.ranges)):
         batch.ranges[row, sensor] = simulation.ranges[sensor]
+        batch.ages[row, sensor] = simulation.ages[sensor]
+    batch.odometry[row, 0], batch.odometry[row, 1], batch.odometry[row, 2] = odometry(body)
     batch.steps[row], batch.time[row] = body.steps, body.time
     batch.speed[row], batch.bumper[row] = body.speed, body.bumper > 0
     batch.pose[row, 0], batch.pose[row, 1], batch.pose[row, 2] = body.x, body.y, body.heading

@@ -19,7 +19,7 @@ OVERSAMPLING = 2
 DASHES = 6
 SOLID, FLOOR, TRAIL, HULL, GOAL = "#dfe1e5", "#ffffff", "#2f6fde", "#202226", "#d92d73"
 ECHO_CONE, SILENT_CONE, BOUNCED_RAY = "#22a06b55", "#8a8f9820", "#f0801890"
-REFLECTOR = "#00838f"  # a corner or a round thing that echoes
+REFLECTOR = "#c62828"  # a corner or a round thing that echoes
 
 
 class TopView:

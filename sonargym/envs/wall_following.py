@@ -59,7 +59,8 @@ class WallFollowingEnv(RobotEnv):
     | | n+4 … 2n+3 | age of each range, s; 0 unless sensors fire one at a time |
     | `"wall"` | 0 … 3 | RD in [0, 3], DQ in [0, 2], OR in [-45, 45] degrees, LV in [0, 1] |
 
-    `info` has `ranges` (m), `speed`, `bumper`, `time` (s) and, in simulation, the true `pose`.
+    `info` has the robot's readings: `ranges` (m) and their `ages` (s), `odometry` since the reset, `speed`,
+    `bumper` and `time` (s). It also has, in simulation, the true `pose`.
 
     ## Reward
     `progress * (1 + closeness) / 2 - 10 * bumped`. Progress is the length of circuit passed for the

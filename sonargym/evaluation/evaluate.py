@@ -47,6 +47,7 @@ def evaluate(
     goal: Goal | None = None,
     perception: Perception | None = None,
     recovery: bool | None = None,
+    safety: bool = False,
     seconds: Annotated[float, Within(1, 36_000)] | None = None,
     random_start: bool = False,
     workers: Workers | None = None,
@@ -60,7 +61,8 @@ def evaluate(
     The task ("wall" or "goal"), the robot and their settings default to those that the first
     controller was made for. The worlds default to A to F, after `slalom` and `three-goals` for goal
     seeking. `goal` replaces each world's goals with a point (ahead, left), in metres from its start.
-    `perception` and `recovery` replace those of each fuzzy wall follower. With `seconds`, a run is
+    `perception` and `recovery` replace those of each fuzzy wall follower; no recovery means no safety
+    filter either. `safety` puts that filter behind every agent that lacks it. With `seconds`, a run is
     to follow the wall for that long, perhaps from a `random_start`, rather than to lap.
     `video` also writes a GIF for each agent and world to `out`. A long evaluation uses `workers`
     processes, by default one for each core; the results are the same for any number.
@@ -91,7 +93,7 @@ def evaluate(
     if video and out is None:
         raise InputError("videos need a folder to go to; give `out`")
     with optional_folder(out, REPORT_FILES, overwrite) as folder:
-        evaluation = run_all(trial, ready, loaded, runs, seed, backend, progress, workers)
+        evaluation = run_all(trial, ready, loaded, runs, seed, backend, progress, workers, safety)
         if folder:
             with folder.replacing() as staged:
                 write_results(staged, evaluation, progress=progress)

@@ -48,12 +48,14 @@ class Driver:
         worlds: Mapping[str, World],
         seed: int,
         backend: str,
+        safety: bool,
     ) -> None:
         self.trial = trial
         self.agents = agents
         self.worlds = worlds
         self.seed = seed
         self.backend = backend
+        self.safety = safety
         self._envs: dict[tuple[str, str], RobotEnv] = {}
 
     def run(self, key: RunKey) -> Run:
@@ -64,7 +66,8 @@ class Driver:
             self.close()
             observation = getattr(agent, "observation", "ranges")
             self._envs[pair] = self.trial.env(world, self.backend, observation)
-        return run_once(self.trial, self._envs[pair], agent, run_seed(self.seed, world, key.number))
+        seed = run_seed(self.seed, world, key.number)
+        return run_once(self.trial, self._envs[pair], agent, seed, self.safety)
 
     def close(self) -> None:
         while self._envs:
@@ -143,7 +146,7 @@ class _Pool:
     def _feed(self, worker: WorkerProcess) -> None:
         driver = self._driver
         worlds = {name: replace(world) for name, world in driver.worlds.items()}  # without caches
-        plan = (driver.trial, self._factories, worlds, driver.seed, driver.backend)
+        plan = (driver.trial, self._factories, worlds, driver.seed, driver.backend, driver.safety)
         # An IndexError is the end of the queue. After any other, the caller does what is left.
         with suppress(IndexError, WorkerError, pickle.PicklingError):
             worker.call(_begin, *plan)
@@ -160,10 +163,11 @@ def _begin(
     worlds: Mapping[str, World],
     seed: int,
     backend: str,
+    safety: bool,
 ) -> None:
     global _driver
     agents = {name: factory() for name, factory in factories.items()}
-    _driver = Driver(trial, agents, worlds, seed, backend)
+    _driver = Driver(trial, agents, worlds, seed, backend, safety)
 
 
 def _run(key: RunKey) -> Run:

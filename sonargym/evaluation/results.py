@@ -33,6 +33,7 @@ class Evaluation:
     agents: Mapping[str, Agent]
     worlds: Mapping[str, World]
     runs: Mapping[tuple[str, str], list[Run]]  # by the names of the agent and the world
+    safety: bool = False  # whether agents without a safety filter were given one
 
     @property
     def results(self) -> list[dict[str, Any]]:
@@ -60,6 +61,7 @@ class Evaluation:
             "runs": len(runs),
             **{key: sum(run.outcome == outcome for run in runs) for key, outcome in COUNTS.items()},
             "interventions": sum(run.interventions for run in runs),
+            **_safety_summary(runs),
             **{key: fmean(each[key] for each in measured) if measured else None for key, _, _ in self.trial.columns},
         }
 
@@ -80,6 +82,14 @@ class Evaluation:
         return [agent for agent in self.agents if agent not in working]
 
 
+def _safety_summary(runs: list[Run]) -> dict[str, Any]:
+    """Whether an agent's runs had the safety filter, and the share of their periods in which it acted."""
+    if any(run.safety_actions is None for run in runs):
+        return {"safety": False, "safety_share": None}
+    periods = sum(len(run.track) - 1 for run in runs)
+    return {"safety": True, "safety_share": sum(run.safety_actions or 0 for run in runs) / max(periods, 1)}
+
+
 def run_all(
     trial: Trial,
     agents: Mapping[str, Agent],
@@ -89,6 +99,7 @@ def run_all(
     backend: str,
     progress: Progress = silent,
     workers: int | None = None,
+    safety: bool = False,
 ) -> Evaluation:
     """Run each agent `runs` times in each world, in `workers` processes or one for each core."""
     kinds = {name: getattr(agent, "observation", "ranges") for name, agent in agents.items()}
@@ -100,7 +111,7 @@ def run_all(
     step = f"Driving in {backend}"
     total = len(agents) * len(worlds) * runs
     progress(step, 0, total)
-    driver = Driver(trial, agents, worlds, seed, backend)
+    driver = Driver(trial, agents, worlds, seed, backend, safety)
     workers = workers or cores()
     done = run_in_parallel(driver, runs, workers, lambda count: progress(step, count, total))
     by_pair = {
@@ -108,4 +119,4 @@ def run_all(
         for agent in agents
         for world in worlds
     }
-    return Evaluation(trial, backend, seed, agents, worlds, by_pair)
+    return Evaluation(trial, backend, seed, agents, worlds, by_pair, safety)

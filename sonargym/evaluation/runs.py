@@ -11,6 +11,7 @@ from sonargym.compiled import Floats
 from sonargym.controllers.agents import Agent, AgentLike
 from sonargym.controllers.foreign import blame
 from sonargym.envs.base import RobotEnv, checked_action
+from sonargym.envs.safety import SafeEnv
 from sonargym.evaluation.laps import COMPLETED, ERROR, OUTCOMES, RUNNING
 from sonargym.plane import Pose
 from sonargym.worlds.catalog import WorldLike
@@ -56,6 +57,7 @@ class Run(NamedTuple):
     track: Floats  # TRACK_COLUMNS, a row per control period from t = 0
     metrics: Mapping[str, float] | None  # of a completed run
     interventions: int
+    safety_actions: int | None  # periods in which the safety filter changed the action; None without one
     error: str  # what the agent did wrong, if the outcome is "error"
 
 
@@ -73,9 +75,15 @@ def _world_key(world: World) -> int:
     return int.from_bytes(hashlib.sha256(text.encode()).digest()[:8])
 
 
-def run_once(trial: Trial, env: RobotEnv, agent: Agent, seed: int) -> Run:
-    """Drive until the referee ends the run. The agent is given the observation and nothing else."""
-    observation, info = env.reset(seed=seed)
+def run_once(trial: Trial, env: RobotEnv, agent: Agent, seed: int, safety: bool = False) -> Run:
+    """Drive until the referee ends the run. The agent is given the observation and nothing else.
+
+    With `safety`, an agent that has no safety filter of its own gets one.
+    """
+    is_wrapped = safety and getattr(agent, "safety_actions", None) is None
+    driven = SafeEnv(env) if is_wrapped else env
+    filtered = 0
+    observation, info = driven.reset(seed=seed)
     judge = trial.referee(env)
     rows = [(0.0, *info["pose"].tolist(), info["speed"])]
     outcome, error = RUNNING, ""
@@ -89,10 +97,13 @@ def run_once(trial: Trial, env: RobotEnv, agent: Agent, seed: int) -> Run:
         except BaseException as failure:  # `sys.exit` too
             outcome, error = ERROR, blame(failure)
             break
-        observation, _, _, _, info = env.step(action)  # type: ignore[arg-type]
+        observation, _, _, _, info = driven.step(action)  # type: ignore[arg-type]
+        filtered += info.get("filtered", False)
         pose = Pose(*info["pose"].tolist())
         rows.append((info["time"], *pose, info["speed"]))
         outcome = judge(pose, info["bumper"])
     track = np.array(rows)
     metrics = trial.measure(env.world, track) if outcome == COMPLETED else None
-    return Run(OUTCOMES[outcome], track, metrics, int(getattr(agent, "interventions", 0)), error)
+    safety_actions = filtered if is_wrapped else getattr(agent, "safety_actions", None)
+    interventions = int(getattr(agent, "interventions", 0))
+    return Run(OUTCOMES[outcome], track, metrics, interventions, safety_actions, error)

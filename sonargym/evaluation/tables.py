@@ -44,9 +44,12 @@ def results_table(evaluation: Evaluation) -> Table:
             for key, _, decimals in columns
         ]
         done = f"{line.summary['completed']}/{line.summary['runs']}"
-        rows.append([line.agent, line.world, done, _percent(line.estimates[RATE], ".0f"), *metrics, _notes(line)])
-    headings = ["Agent", "World", "Done", "Rate %", *(column.heading for column in columns), "Notes"]
+        rate = _percent(line.estimates[RATE], ".0f")
+        rows.append([line.agent, line.world, done, rate, *metrics, _filtered(line), _notes(line)])
+    headings = ["Agent", "World", "Done", "Rate %", *(column.heading for column in columns), "Filter %", "Notes"]
     caption = "Means over completed runs, with 95% confidence intervals."
+    if any(row[-2] for row in rows):
+        caption += " Filter: the share of periods in which the safety filter acted; blank for an agent without one."
     if published:
         caption += " In parentheses: the paper's Table II, from its own worlds, which ours only resemble."
     return Table(headings, rows, _caption(caption, evaluation), text_columns=2)
@@ -88,6 +91,10 @@ def _percent(estimate: Estimate, style: str) -> str:
 def _star(estimate: Estimate) -> str:
     low, high = estimate.interval or (0, 0)
     return "*" * (low > 0 or high < 0)
+
+
+def _filtered(line: Line) -> str:
+    return f"{100 * line.summary['safety_share']:.1f}" if line.summary["safety"] else ""
 
 
 def _notes(line: Line) -> str:

@@ -10,7 +10,6 @@ from sonargym.controllers.agents import Agent
 from sonargym.controllers.fuzzy import named
 from sonargym.controllers.goal_seeker import GoalSeeker
 from sonargym.controllers.perception.senses import local_map
-from sonargym.controllers.recovery import BRAKING, FOLLOWING
 from sonargym.controllers.wall_follower import WallFollower
 
 
@@ -31,8 +30,7 @@ def thoughts_of(agent: Agent) -> Thoughts:
     if isinstance(agent, WallFollower):
         senses, rule_base = agent.pilot.senses, agent.controller.rule_base
         inputs = "   ".join(f"{v.name} {x:.1f}" for v, x in zip(rule_base.inputs, senses.inputs[0], strict=True))
-        remarks = {FOLLOWING: inputs, BRAKING: "recovery is braking"}
-        remark = remarks.get(int(agent.pilot.recovery["mode"]), "recovery is steering")
+        remark = "recovery is steering" if agent.pilot.recovery["is_active"] else inputs
         return Thoughts(local_map(senses), tuple(_wall_firings(agent)), remark)
     if isinstance(agent, GoalSeeker):
         pilot = agent.pilot

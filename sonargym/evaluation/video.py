@@ -67,7 +67,7 @@ def _film(evaluation: Evaluation, agent: str, world: str, run: int, max_frames: 
     with closing(trial.env(evaluation.worlds[world], evaluation.backend, observation)) as env:
         witness = _Witness(driver, env, stride)
         seed = run_seed(evaluation.seed, evaluation.worlds[world], run)
-        replay = run_once(trial, env, witness, seed)
+        replay = run_once(trial, env, witness, seed, evaluation.safety)
         witness.note(Thoughts(remark=replay.outcome))
     shown = env.world if trial.task == "goal" else replace(env.world, goals=())
     label = f"{agent} (unfinished)" if evaluation.mark(agent) else agent
@@ -83,6 +83,10 @@ class _Witness:
     def __init__(self, agent: Agent, env: RobotEnv, stride: int) -> None:
         self._agent, self._env, self._stride, self._steps = agent, env, stride, 0
         self.moments: list[Moment] = []
+
+    @property
+    def safety_actions(self) -> int | None:
+        return getattr(self._agent, "safety_actions", None)
 
     def reset(self) -> None:
         if hasattr(self._agent, "reset"):

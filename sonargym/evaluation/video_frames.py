@@ -28,7 +28,7 @@ LEGEND = {
     "echo": ECHO,
     "echo from a corner or post": REFLECTOR,
     "ghost echo, and its true path": GHOST,
-    "the robot's line map": LINES,
+    "the robot's map": LINES,
 }
 PALETTE = (
     REFLECTOR,

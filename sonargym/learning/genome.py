@@ -16,16 +16,7 @@ from sonargym.learning.examples import Examples, matching_degrees
 LA, AV, WEIGHT, CLAIM = range(4)
 GENE_LIMITS = (1.1, 1.1, 1.5, 3.0)
 # With wider ranges, or more settings, the many small errors outvote the rare collision, stall or skipped passage.
-PERCEPTION_RANGES = {
-    "lookahead": (0.45, 0.68),
-    "corner_radius": (1.1, 1.7),
-    "room_share": (0.5, 1.0),
-    "depth_share": (0.5, 0.95),
-    "ahead_share": (0.5, 1.3),
-    "overhang": (0.17, 0.3),
-    "blind_overhang": (0.0, 0.3),
-    "run_on": (0.3, 1.7),
-}
+PERCEPTION_RANGES = {"near": (0.2, 0.5), "far": (0.75, 1.25), "lookahead": (0.0, 0.6)}
 TUNABLE = tuple(PERCEPTION_RANGES)
 NEWCOMER_WEIGHT = 0.3  # of a rule for a subspace that the first rule base leaves empty
 

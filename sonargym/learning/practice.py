@@ -2,18 +2,17 @@
 
 import math
 from dataclasses import replace
-from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
-from sonargym.compiled import Floats, kernel, spread
+from sonargym.compiled import Floats, kernel
 from sonargym.controllers.fuzzy import RuleTable
 from sonargym.controllers.setup import WallSetup
 from sonargym.controllers.wall_follower import Pilot, WallController, build_pilot
 from sonargym.envs.wall_reward import advance, begin_progress, wall_error
-from sonargym.evaluation.laps import COLLISION, COMPLETED, STALL
+from sonargym.evaluation.laps import COLLISION, STALL
 from sonargym.evaluation.metrics import HEADING, SPEED, X, Y
 from sonargym.learning.rollout import Course, build_course, drive
 from sonargym.plane import Pose, clip, length, wrap
@@ -22,25 +21,19 @@ from sonargym.worlds.walls import cast, distance_to_walls
 from sonargym.worlds.world import World
 
 DRIVE_LENGTH = 16.0  # m at top speed, at the Nomad's scale
-CHECK_WORLDS = 200
 STARTS = 64  # on each ground
-FAMILY_SHARES = {"roomy": 0.3, "generated": 0.35, "furnished": 0.35}  # of the grounds
-NOMINAL_SHARE = 0.6  # of the grounds have the robot as it is described
-RETRACE_TIME = 8.0  # s after which a place counts as one that the robot has been to
-# Metres, at the Nomad's scale:
-KEEP_RIGHT = 0.15  # off the middle of a passage, so that the way out of a dead end is not the way in
-LANE_WIDTH = 0.4
-SAFE_CLEARANCE = 0.33
+FAMILY_SHARES = {"roomy": 0.55, "generated": 0.3, "furnished": 0.15}  # of the grounds
+NOMINAL_SHARE = 0.75  # of the grounds have the robot as it is described
+SAFE_CLEARANCE = 0.33  # m, at the Nomad's scale
 
 # What a drive costs, for each step:
-ERROR_COST = 4.0  # per wall distance of error, and half of that without a circuit
-BIAS_COST = 10.0  # per wall distance of the drive's mean error, with its sign: corners all push it outwards
-SLOWNESS_COST = 2.6  # at rest
-JERK_COST = 7.0  # per top speed of change
-SWERVE_COST = 0.7  # per top turn rate of change; without it the steering chatters
-CLOSENESS_COST = 35.0  # at no clearance
+ERROR_COST = 10.0  # per wall distance of error, and half of that without a circuit
+BIAS_COST = 6.0  # per wall distance of the drive's mean error, with its sign: corners all push it outwards
+SLOWNESS_COST = 4.0  # at rest
+JERK_COST = 28.0  # per top speed of change
+SWERVE_COST = 0.3  # per top turn rate of change; without it the steering chatters
+CLOSENESS_COST = 20.0  # at no clearance
 STRAY_COST = 3.0  # for driving without passing any new circuit
-RETRACE_COST = 20.0  # for being just where it has been, and less as far as LANE_WIDTH from there
 # and once, for each intervention, for leaving the circuit, and for a collision or a stall:
 INTERVENTION_COST = 45.0
 LEAVING_COST = 280.0
@@ -75,17 +68,6 @@ def training_world(setup: WallSetup, rng: Generator, family: str) -> World:
     return load_world(f"{family}-{rng.integers(10**6, 10**12)}", setup.scale)
 
 
-def lapped_share(controller: WallController, rng: Generator, family: str) -> float:
-    """The share of CHECK_WORLDS new worlds that a controller laps."""
-    setup = controller.setup
-
-    def laps(world_and_seed: tuple[World, int]) -> bool:
-        course = build_course(world_and_seed[0], setup)
-        return drive(course, build_pilot(controller, setup), course.start, world_and_seed[1], -1)[0] == COMPLETED
-
-    return fmean(spread(laps, [(training_world(setup, rng, family), seed) for seed in range(CHECK_WORLDS)]))
-
-
 def _variant(setup: WallSetup, rng: Generator) -> WallSetup:
     """The setup with some things worse or different, so that the result isn't tied to one simulator."""
     robot, period = setup.robot, setup.robot.period
@@ -99,6 +81,7 @@ def _variant(setup: WallSetup, rng: Generator) -> WallSetup:
         sonar={
             "noise": min(robot.sonar.noise * (1 + sometimes(2.0)), 0.5),
             "ring_time": robot.sonar.ring_time or sometimes(2.5 * period),
+            "edge_range": robot.sonar.edge_range * rng.uniform(0.3, 1.5),
         },
     )
     return WallSetup(
@@ -125,7 +108,7 @@ def drive_cost(course: Course, pilot: Pilot, start: Pose, seed: int, steps: int,
     """The mean cost of a step in a drive from `start`."""
     outcome, rows = drive(course, pilot, start, seed, steps)
     task, track, circuit = course.task, course.track, course.referee.circuit
-    scale = pilot.senses.scan.frame.body_scale
+    scale = pilot.senses.state[0].scale.body
     begin_progress(task, circuit, start)
     has_failed = outcome in (COLLISION, STALL)
     cost = INTERVENTION_COST * pilot.recovery.interventions + FAILURE_COST * has_failed
@@ -135,7 +118,7 @@ def drive_cost(course: Course, pilot: Pilot, start: Pose, seed: int, steps: int,
         pose = Pose(now[X], now[Y], now[HEADING])
         distance = wall_error(task, course.walls, pose)[0]
         left = cast(course.walls, pose.x, pose.y, -math.sin(pose.heading), math.cos(pose.heading), 2.0 * task.reach)[0]
-        wanted = min(task.wall_distance, 0.5 * (distance + left - task.radius) - KEEP_RIGHT * scale)
+        wanted = min(task.wall_distance, 0.5 * (distance + left - task.radius))
         safe = clip(wanted, 0.5 * SAFE_CLEARANCE * scale, SAFE_CLEARANCE * scale)
         closeness = max(1.0 - (distance_to_walls(course.walls, pose.x, pose.y) - task.radius) / safe, 0.0)
         error = clip((distance - wanted) / task.wall_distance, -1.0, 1.0)
@@ -147,7 +130,6 @@ def drive_cost(course: Course, pilot: Pilot, start: Pose, seed: int, steps: int,
             + JERK_COST * abs(now[SPEED] - before[SPEED]) / task.top_speed
             + SWERVE_COST * abs(turn - last_turn)
             + CLOSENESS_COST * closeness * closeness
-            + RETRACE_COST * max(1.0 - _from_old_path(track, row, task.period) / (LANE_WIDTH * scale), 0.0)
         )
         driven = length(now[X] - before[X], now[Y] - before[Y])
         stray = 0.0 if not has_circuit or advance(task, circuit, pose) > 0.0 else stray + driven
@@ -155,15 +137,6 @@ def drive_cost(course: Course, pilot: Pilot, start: Pose, seed: int, steps: int,
         farthest_stray = max(farthest_stray, stray)
     cost += has_circuit * BIAS_COST * abs(bias) + LEAVING_COST * (farthest_stray > 2.0 * task.reach)
     return cost / (steps if has_failed else rows - 1)
-
-
-@kernel
-def _from_old_path(track: Floats, row: int, period: float) -> float:
-    """The distance from a row of a track to the nearest one that is at least RETRACE_TIME older."""
-    least = math.inf
-    for old in range(row - int(RETRACE_TIME / period)):
-        least = min(least, (track[row, X] - track[old, X]) ** 2 + (track[row, Y] - track[old, Y]) ** 2)
-    return math.sqrt(least)
 
 
 @kernel

@@ -25,7 +25,7 @@ from sonargym.plane import Pose
 # until CHOSEN, and can still change their consequents until LABELLED. Then only numbers are tuned.
 PRUNED, CHOSEN, LABELLED = 0.5, 0.7, 0.88
 HALF_SAY = 0.5  # a drive counts for a rule by its usage; this much counts half. Unused rules then don't drift.
-USUAL_GAIN = 0.25  # of one mutant over its twin; larger gains count by their logarithm
+USUAL_GAIN = 0.2  # of one mutant over its twin; larger gains count by their logarithm
 FINALISTS, RACE_ROUNDS = 6, 4  # a round is a drive on every ground
 
 
@@ -150,7 +150,7 @@ class Refinement:
     def _drive(self, mutant: Mutant, ground: Ground, start: int, seed: int) -> float:
         pilot = ground.pilot._replace(rules=mutant.table)
         for name, value in zip(TUNABLE, mutant.perception.tolist(), strict=True):
-            pilot.senses.cones.memory["settings"][name] = value
+            pilot.senses.state["settings"][name] = value
         cost = drive_cost(
             ground.course, pilot, Pose(*ground.starts[start].tolist()), seed, ground.steps, ground.has_circuit
         )

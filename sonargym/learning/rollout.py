@@ -1,5 +1,6 @@
 """Whole laps in compiled code, with the same kernels that the env and the agent call step by step."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -34,9 +35,13 @@ class Course(NamedTuple):
     inputs: Floats  # what the rules were given at each row of the track but the last
 
 
-def build_course(world: World, setup: WallSetup) -> Course:
+def build_course(world: World, setup: WallSetup, seconds: float | None = None) -> Course:
+    """A course for a lap, or with `seconds`, for driving that long: then only a time-out ends it well."""
     start = wall_start(world, setup)
     referee = build_referee(circuits(world, setup.scale).nearest(start.x, start.y), setup)
+    if seconds is not None:
+        path = np.zeros((round(seconds / setup.robot.period) + 1, 2))
+        referee = Referee(referee.circuit._replace(length=math.inf), referee.lap, path)
     limits = np.array(bounds(setup.robot, timed=True))
     track = np.zeros((len(referee.path), len(TRACK_COLUMNS)))
     simulation, task = build_simulation(setup.robot), new_wall_task(setup)

@@ -23,8 +23,8 @@ from sonargym.evaluation.plots import curves_figure
 from sonargym.evaluation.report import Section, wall_rules_section
 from sonargym.evaluation.results import Evaluation, Runs, run_all
 from sonargym.evaluation.wall_trial import WallTrial
+from sonargym.learning.check import check_controller, merit, shortfalls
 from sonargym.learning.methods import Method, new_search
-from sonargym.learning.practice import lapped_share
 from sonargym.learning.refine import Refinement, RefineSettings
 from sonargym.learning.search import Generations, WcorSettings
 from sonargym.learning.wall_behaviour import wall_behaviour
@@ -36,7 +36,6 @@ from sonargym.version import __version__
 from sonargym.worlds.catalog import WorldLike
 
 ATTEMPTS = 3
-PASS_MARK = 0.9  # the share of new roomy worlds that a refined controller must lap
 
 
 @dataclass
@@ -79,7 +78,7 @@ def train_wall(
 ) -> WallTraining:
     """Learn rules from the examples and, unless `refine` is off, refine them to that many `rules` by driving.
 
-    A refined controller must lap new generated worlds. If none does in three attempts, the best is
+    A refined controller must pass a check in new generated worlds. If none does in three attempts, the best is
     saved and `SonargymError` is raised. Ctrl-C saves the best so far. Either is marked as
     unfinished, and goes to the subfolder `unfinished` if `out` holds earlier results.
     `worlds` are only evaluated in.
@@ -89,7 +88,8 @@ def train_wall(
     refine_settings = RefineSettings(rules, refine_generations) if refine else None
     settings = asdict(search_settings) | {"refinement": refine_settings and asdict(refine_settings)}
     origin = {"method": method, "settings": settings, "seed": seed, "version": __version__}
-    blank = {"setup": setup, "perception": perception_of_kind(perception), "recovery": recovery, "origin": origin}
+    blank = {"setup": setup, "perception": perception_of_kind(perception), "origin": origin}
+    blank |= {"recovery": recovery, "safety": recovery}
     learner = _Learner(method, search_settings, refine_settings, blank, progress)
     trial = WallTrial(setup)
     test_worlds = load_worlds(trial, worlds) if evaluate else {}
@@ -180,17 +180,15 @@ class _Learner:
             self._current = refinement.best
             self.progress(f"Refining by driving{label}", generation, refinement.generations)
         controller, rng = refinement.best(), np.random.default_rng([seed, 0xC4EC])
-        laps = {
-            "lapped_roomy": lapped_share(controller, rng, "roomy"),
-            "lapped_generated": lapped_share(controller, rng, "generated"),
-        }
+        shares = check_controller(controller, rng)
         curves = {"search": search.history, "refinement": refinement.history}
-        verdict = {} if laps["lapped_roomy"] >= PASS_MARK else {"unfinished": FAILED_CHECK}
-        checked = replace(controller, origin=controller.origin | laps | verdict)
-        return WallTraining(checked, {"drives": refinement.evaluations, **laps}, curves)
+        verdict = {"unfinished": FAILED_CHECK} if shortfalls(shares) else {}
+        checked = replace(controller, origin=controller.origin | shares | verdict)
+        return WallTraining(checked, {"drives": refinement.evaluations, **shares}, curves)
 
     def _best_attempt(self) -> WallTraining:
-        return self._summarised(max(self._attempts, key=lambda attempt: attempt.summary.get("lapped_roomy", 0)))
+        last = self._attempts[-1]
+        return self._summarised(last if _passes(last) else max(self._attempts, key=lambda each: merit(each.summary)))
 
     def _summarised(self, training: WallTraining) -> WallTraining:
         seconds = time.perf_counter() - self._started
@@ -206,8 +204,8 @@ def _passes(training: WallTraining) -> bool:
 
 def _failure(training: WallTraining, saved: Path | None) -> str:
     return (
-        f"in {ATTEMPTS} attempts no controller lapped {PASS_MARK:.0%} of new roomy worlds; the best lapped "
-        f"{training.summary['lapped_roomy']:.0%}{f' and is {saved}' if saved else ''}. "
+        f"in {ATTEMPTS} attempts no controller passed the check in new worlds. "
+        f"The best{f', {saved},' if saved else ''} {', and '.join(shortfalls(training.summary))}. "
         "It is unfinished, so don't trust it. "
         "Try more generations, a lower top speed, or more sensors ahead and on the wall's side."
     )

@@ -11,6 +11,7 @@ from sonargym.rng import normal
 from sonargym.robots.backend import Reading
 from sonargym.robots.contact import share_before_movers, share_before_walls
 from sonargym.robots.description import Robot
+from sonargym.robots.drive import follow_command
 from sonargym.robots.sonar import RAY, Ring, build_ring, follow_up, launch, measure, trace
 from sonargym.worlds.walls import Walls
 
@@ -101,10 +102,7 @@ def put_down(simulation: Simulation, pose: Pose, seed: int) -> None:
 
 @kernel
 def respond(simulation: Simulation, speed: float, turn_rate: float) -> tuple[float, float]:
-    """Pass a command to the motors; returns the distance and the turn of the coming period.
-
-    The speed changes evenly through the period. The turn rate changes at once, unless it lags.
-    """
+    """Pass a command to the motors; returns the distance and the turn of the coming period."""
     drive, body, commands = simulation.drive, simulation.body, simulation.commands
     slots = len(commands)
     commands[body.steps % slots, 0] = clip(speed, 0.0, drive.max_speed)
@@ -114,15 +112,9 @@ def respond(simulation: Simulation, speed: float, turn_rate: float) -> tuple[flo
     speed = commands[newer, 0] + late * (commands[older, 0] - commands[newer, 0])
     turn_rate = commands[newer, 1] + late * (commands[older, 1] - commands[newer, 1])
 
-    change = drive.max_acceleration * drive.period
-    speed = clip(speed, body.speed - change, body.speed + change)
-    distance = 0.5 * (body.speed + speed) * drive.period
-    turn = turn_rate * drive.period
-    if drive.steering_lag > 0.0:
-        settled = (turn_rate - body.turn_rate) * -math.expm1(-drive.period / drive.steering_lag)
-        turn -= settled * drive.steering_lag
-        turn_rate = body.turn_rate + settled
-    body.speed, body.turn_rate = speed, turn_rate
+    distance, turn, body.speed, body.turn_rate = follow_command(
+        drive, body.speed, body.turn_rate, speed, turn_rate, drive.period
+    )
     return distance, turn
 
 

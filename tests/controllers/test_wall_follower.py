@@ -20,7 +20,7 @@ def always(acceleration_label, recovery):
     """A controller that goes straight on, and accelerates by that label, whatever it sees."""
     paper = load_controller("paper")
     rules = tuple(Rule(labels, (acceleration_label, 4)) for labels in np.ndindex(4, 2, 5, 2))
-    return replace(paper, rule_base=replace(paper.rule_base, rules=rules), recovery=recovery)
+    return replace(paper, rule_base=replace(paper.rule_base, rules=rules)).but(recovery=recovery)
 
 
 def outcome(controller, world=ROOM, **options):
@@ -32,12 +32,11 @@ def test_wall_beats_the_paper_in_every_test_world():
     assert len(load_controller("wall").rule_base) <= 20
     rows = evaluate("wall").results
     assert [row["completed"] for row in rows] == [10] * 6
-    assert not any(row["interventions"] for row in rows)
     assert all(abs(row["distance_cm"] - 51) <= 4 for row in rows if row["world"] != "C")
     assert min(row["clearance_cm"] for row in rows) >= 12
-    assert np.mean([row["speed_cm_s"] for row in rows]) >= 57
-    assert np.mean([row["speed_change_cm_s"] for row in rows]) <= 1.5
-    assert np.mean([row["error_cm"] for row in rows]) <= 6
+    assert np.mean([row["speed_cm_s"] for row in rows]) >= 60
+    assert np.mean([row["speed_change_cm_s"] for row in rows]) <= 0.5
+    assert np.mean([row["error_cm"] for row in rows]) <= 3.5
 
 
 def test_the_published_rules_lap_the_test_worlds():
@@ -62,10 +61,10 @@ def test_wall_needs_no_retraining_for_other_settings(options):
     assert row["speed_cm_s"] == pytest.approx(100 * options.get("top_speed", 0.61), abs=5)
 
 
-def test_recovery_keeps_reckless_rules_off_the_walls():
+def test_the_safety_filter_keeps_reckless_rules_off_the_walls():
     assert outcome(always(8, recovery=False))["collisions"] == 1
     guarded = outcome(always(8, recovery=True))
-    assert guarded["collisions"] == 0 and guarded["interventions"] > 0
+    assert guarded["collisions"] == 0 and guarded["safety_share"] > 0
 
 
 def test_recovery_gets_timid_rules_out_of_a_stall():
@@ -83,7 +82,7 @@ def test_wall_turns_round_in_a_dead_end():
 
 
 @pytest.mark.parametrize("width", [1.3, 1.5])
-def test_the_way_out_of_a_long_dead_end_is_not_the_way_in(width):
+def test_wall_comes_back_out_of_a_long_dead_end(width):
     outline = shapely.box(0, 0, 6, 6).union(shapely.box(5, 0, 12, width))
     (row,) = evaluate("wall", replace(ROOM, boundary=Shape(outline, "plaster")), runs=5, backend="kinematic").results
     assert row["completed"] == 5
@@ -93,7 +92,7 @@ def test_wall_gets_about_among_furniture():
     rows = evaluate(
         "wall", [f"furnished-{seed}" for seed in range(30)], runs=1, backend="kinematic", seconds=90
     ).results
-    assert sum(row["completed"] for row in rows) >= 24
+    assert sum(row["completed"] for row in rows) >= 28
 
 
 def test_a_wall_is_found_from_any_pose():
@@ -121,7 +120,37 @@ def test_the_first_released_format_still_opens_whole():
     assert controller.rule_base.sentence(controller.rule_base.rules[1]).endswith(
         "LA is VHB and AV is VHL with [0.2500]"
     )
-    assert (controller.perception.overhang, controller.setup.side, controller.setup.robot.radius) == (0.2, "left", 0.2)
+    assert (controller.setup.side, controller.setup.robot.radius) == ("left", 0.2)
+    assert controller.origin["retired_perception"]["overhang"] == 0.2
+
+
+def test_the_wall_follower_of_0_2_0_opens_whole_says_that_perception_has_changed_and_laps(tmp_path, caplog):
+    path = Path(__file__).with_name("wall-0.2.0.json")
+    stored, controller = json.loads(path.read_bytes()), load_controller(path)
+    assert "was tuned with another version of the perception 'cones'" in caplog.text
+    save_controller(controller, tmp_path / "again.json")
+    assert load_controller(tmp_path / "again.json") == controller and controller.perception.has_changed
+    saved = json.loads((tmp_path / "again.json").read_bytes())
+    assert (saved["perception"] | saved["origin"].pop("retired_perception")).items() >= stored["perception"].items()
+    assert saved["robot"]["sonar"].items() >= stored["robot"]["sonar"].items() and saved["safety"]
+    assert all(saved[key] == stored[key] for key in stored.keys() - {"format", "perception", "robot"})
+    rows = evaluate(controller, runs=3, backend="kinematic").results
+    assert [row["completed"] for row in rows] == [3] * 6 and np.mean([row["error_cm"] for row in rows]) < 5
+
+
+def test_shipped_controllers_and_an_old_one_with_lines_load_without_a_word(tmp_path, caplog):
+    stored = json.loads(Path(__file__).with_name("wall-0.2.0.json").read_bytes())
+    stored["perception"]["kind"], stored["recovery"] = "lines", False
+    (tmp_path / "lines.json").write_text(json.dumps(stored))
+    assert not load_controller(tmp_path / "lines.json").safety
+    assert [load_controller(name).safety for name in ("wall", "paper", "goal")] == [True] * 3 and not caplog.text
+
+
+@pytest.mark.parametrize("name", ["neck", "glass-front", "small-room"])
+def test_wall_gets_round_worlds_that_0_2_0_did_not(name):
+    seconds = 60 if name == "small-room" else None
+    world = Path(__file__).with_name(f"{name}.yaml")
+    assert evaluate("wall", world, runs=20, backend="kinematic", seconds=seconds).results[0]["completed"] == 20
 
 
 @pytest.mark.parametrize(
@@ -132,7 +161,7 @@ def test_the_first_released_format_still_opens_whole():
         (lambda c: c["rules"][1].update(weight=1.5), r"rules\[1\].weight"),
         (lambda c: c["rules"][1].update(weight=float("nan")), r"rules\[1\].weight"),
         (lambda c: c.update(rules=[]), "rules"),
-        (lambda c: c.update(format=2), "the format is 2"),
+        (lambda c: c.update(format=3), "the format is 3"),
         (lambda c: c["perception"].update(kind="radar"), "unknown perception 'radar'"),
         (lambda c: c["inputs"].reverse(), "must be RD, DQ, OR, LV"),
     ],

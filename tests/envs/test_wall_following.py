@@ -75,10 +75,11 @@ def test_either_side_mirrors_the_other(actions):
 def test_the_four_inputs_are_the_same_on_either_side(perception):
     right, left = (make(side=side, observation="wall", perception=perception) for side in ("right", "left"))
     askew = 0.03  # so that no two ranges tie
+    close = (0.02, 0.02, 1.0, 0.02)  # OR is in degrees; echoes enter the map in the sensors' order
     first = right.reset(options={"pose": (0, 0.775, askew)})[0]
-    assert left.reset(options={"pose": (0, 0.775, math.pi - askew)})[0] == pytest.approx(first, abs=0.02)
+    assert (abs(left.reset(options={"pose": (0, 0.775, math.pi - askew)})[0] - first) < close).all()
     for turn in [0.3] * 3 + [-0.3] * 5 + [0.0] * 5:
-        assert left.step((1, -turn))[0] == pytest.approx(right.step((1, turn))[0], abs=0.02)
+        assert (abs(left.step((1, -turn))[0] - right.step((1, turn))[0]) < close).all()
 
 
 @pytest.mark.parametrize("wall_distance", [0.3, 0.51, 0.9])

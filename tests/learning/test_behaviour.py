@@ -83,7 +83,7 @@ def test_a_faulty_behaviour_is_refused_with_the_cause(changes, message):
 
 @pytest.mark.parametrize(
     ("before", "after", "message"),
-    [('"push": "up"', '"push": "upp"', r"rules\[0\].then: unknown label"), ('"format": 1', '"format": 2', "reads 1")],
+    [('"push": "up"', '"push": "upp"', r"rules\[0\].then: unknown label"), ('"format": 2', '"format": 3', "reads .*2")],
 )
 def test_a_broken_file_is_refused_with_the_place(before, after, message, tmp_path):
     learn(CANCEL, "wm", out=tmp_path)

@@ -81,9 +81,11 @@ def test_refinement_does_not_depend_on_the_number_of_threads(examples, monkeypat
 
 def test_a_controller_that_cannot_lap_is_not_handed_over_quietly(tmp_path, monkeypatch):
     deaf = WallSetup.of().robot.but(sonar={"sensors": [90]})
-    monkeypatch.setattr("sonargym.learning.practice.CHECK_WORLDS", 4)
+    monkeypatch.setattr("sonargym.learning.check.WORLDS", 4)
     monkeypatch.setattr("sonargym.learning.train_wall.RefineSettings", lambda *sizes: RefineSettings(*sizes, pairs=2))
-    with pytest.raises(SonargymError, match=r"in 3 attempts no controller lapped 90%.*lapped 0%"):
+    with pytest.raises(
+        SonargymError, match=r"in 3 attempts no controller passed the check.*0% of laps of roomy worlds, not 90%"
+    ):
         train_wall(robot=deaf, generations=2, refine_generations=2, evaluate=False, out=tmp_path)
     assert json.loads((tmp_path / "report.json").read_text())["training"]["attempts"] == 3
     assert load_controller(tmp_path / "controller.json").origin["lapped_roomy"] == 0

@@ -48,7 +48,8 @@ def test_a_controller_that_fails_its_check_replaces_none_in_a_sweep_too(tmp_path
     train_wall(**QUICK, out=tmp_path)
     before = files(tmp_path)
     monkeypatch.setattr("sonargym.learning.train_wall.ATTEMPTS", 1)
-    monkeypatch.setattr("sonargym.learning.train_wall.lapped_share", lambda *_: 0.5)
+    shares = {"lapped_roomy": 1.0, "lapped_generated": 1.0, "followed_furnished": 1.0, "collided": 0.03}
+    monkeypatch.setattr("sonargym.learning.train_wall.check_controller", lambda *_: shares)
     monkeypatch.setattr("sonargym.learning.train_wall.RefineSettings", lambda *sizes: RefineSettings(*sizes, pairs=2))
     sizes = {"generations": 2, "refine": True, "refine_generations": 1}
     with pytest.raises(SonargymError, match=r"unfinished.controller\.json"):

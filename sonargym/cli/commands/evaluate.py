@@ -18,6 +18,8 @@ class Command(OutputOptions, PerceptionOptions, GoalOptions, WallOptions, TrialO
     """Shipped agents, controller files, file.py:name, module:name or sb3:ppo:model.zip."""
     task: Literal["wall", "goal"] | None = None
     """What the agents are to do; by default what the first controller was made for, or wall."""
+    safety: Switch = False
+    """Put the safety filter behind every agent that has none of its own."""
     seconds: float | None = None
     """Follow the wall for this long in place of a lap, as suits a real building."""
     random_start: Switch = False

@@ -8,6 +8,11 @@ import tyro
 from sonargym.cli.options import OutputOptions, PerceptionOptions, TrialOptions, WallOptions
 from sonargym.errors import InputError
 
+CHECK = (
+    "In new worlds it completes {lapped_roomy:.0%} of the roomy, {lapped_generated:.0%} of the hard and "
+    "{followed_furnished:.0%} of the furnished, and collides in {collided:.1%}"
+)
+
 
 @dataclass(kw_only=True)
 class Command(OutputOptions, PerceptionOptions, WallOptions, TrialOptions):
@@ -44,9 +49,5 @@ class Command(OutputOptions, PerceptionOptions, WallOptions, TrialOptions):
             print_table(results_table(training.evaluation))
         print("{rules} rules from {evaluations:,} evaluations in {seconds:.1f} s".format(**training.summary))
         if self.refine:
-            print(
-                "Of new worlds it laps {lapped_roomy:.0%} of the roomy and {lapped_generated:.0%} of the hard".format(
-                    **training.summary
-                )
-            )
+            print(CHECK.format(**training.summary))
         print(f"Controller: {folder / 'controller.json'}\nReport: {folder / 'report.html'}")

@@ -1,69 +1,120 @@
-"""What is on the other side, and how far from the wall there is room to drive.
+"""The lane: the path at the wall distance from the wall, or down the middle of a narrow place.
 
-In a passage the lane is right of the middle, and right of the robot's own way in, so that it can come back.
+Ball pivoting finds which points are the wall. The ball is as wide as the narrowest passage, so it
+rolls over gaps and into passages. Its centre, moved out to the wall distance, traces the lane.
 """
 
+import cmath
 import math
 
-from sonargym.compiled import Record, Records, kernel
-from sonargym.controllers.perception.outline import nearest_to
-from sonargym.controllers.perception.trail import MARKS
-from sonargym.plane import seen_along, size
+from sonargym.compiled import Floats, Record, kernel
+from sonargym.plane import clip, scaled, seen_along, size, squared, unit
 
-LEFT_SINE, AHEAD_COSINE = 0.5, 0.85  # the left distance is to things within 60° of left, or 32° of ahead
-OFF_WALL_SLOPE = 0.4  # a point that rises less steeply than this from the outline is more of the wall
+PIVOT_STEP = cmath.rect(1.0, -0.35)  # the most that the ball turns about a point at a time
+MAX_PIVOTS = 50
+SHRINKING = 0.93  # the factor on a ball that can't get away
+LEAST_BALL = 1.43  # robot radii
+ROUND_AN_ISLAND = 2.25 * math.pi  # rad of turning right, after which the ball is larger
+ISLAND_BALL = 1.4  # by this factor, so that it bridges the way back to the wall
+CENTRING_STEPS = 6
+BACKWARDS = 2.3  # rad; a lane that bends this far to the left is taken to bend further to the right
+
 # Metres, at the Nomad's scale:
-OFF_WALL = 0.15
-PASSED = 0.35  # behind the probe
-THING_NEAR, TRAIL_NEAR = 1.0, 0.75  # farther from the probe, a thing or the trail narrows the lane by as much less
-BESIDE_TRAIL = 0.33
-LEAST_CLEARANCE = 0.19
+GETAWAY = 1.1  # a ball that never gets this far from where it began is shut in
+CENTRING_STEP = 0.19
 
 
 @kernel
-def look_across(
-    frame: Record, settings: Record, points: Records, contacts: Records, ball: float, probe: complex
-) -> tuple[float, float]:
-    """The distance from the probe to the left, and from the wall to the lane that those things leave."""
-    left, lane, heading = frame.max_range, frame.radius + frame.wall_distance, complex(frame.cos, frame.sin)
-    for index in range(len(points)):
-        seen = seen_along(points[index].at - probe, heading)
-        if seen.real < -PASSED * frame.reach_scale or seen.imag < -frame.radius:
-            continue
-        distance = size(seen)
-        is_left = seen.imag > LEFT_SINE * distance or seen.real > AHEAD_COSINE * distance
-        counted = max(seen.imag, settings.ahead_share * distance) if is_left else math.inf
-        off_middle = max(distance - THING_NEAR * frame.reach_scale, 0.0) - settings.keep_right * frame.body_scale
-        if counted < left or 0.5 * ball + off_middle < lane:
-            width = _height(contacts, points[index].at)
-            if width > OFF_WALL * frame.body_scale:
-                left, lane = min(left, counted), min(lane, 0.5 * max(width, ball) + off_middle)
-    return left, lane
+def find_lane(
+    frame: Record, scale: Record, settings: Record, points: Floats, wall: complex, winding: float
+) -> tuple[complex, complex, float]:
+    """Where the lane begins, beside the robot; its direction; and its distance from the wall there.
 
-
-@kernel
-def pass_trail(frame: Record, trail: Record, contacts: Records, probe: complex, lane: float) -> float:
-    """The lane, moved aside from where the robot came the other way, but not up against the wall."""
-    heading = complex(frame.cos, frame.sin)
-    for index in range(min(trail.count, MARKS)):
-        mark = trail.marks[index]
-        seen = seen_along(mark.at - probe, heading)
-        if seen_along(mark.back, heading).real > 0.0 and seen.real > -PASSED * frame.reach_scale:
-            aside = max(size(seen) - TRAIL_NEAR * frame.reach_scale, 0.0) - BESIDE_TRAIL * frame.reach_scale
-            height = _height(contacts, mark.at) if frame.radius + aside < lane else 0.0
-            if height > frame.radius:
-                lane = min(lane, height + aside)
-    return max(lane, frame.radius + min(LEAST_CLEARANCE * frame.body_scale, frame.wall_distance))
-
-
-@kernel
-def _height(contacts: Records, at: complex) -> float:
-    """The distance from the outline to a point; 0 if that is behind the outline or in line with it."""
-    nearest = nearest_to(contacts, at)
-    for index in range(nearest, len(contacts)):  # a corner is several contacts, each with a normal
-        if contacts[index].at != contacts[nearest].at:
+    The direction is the leftmost towards the lane between `near` and `far` ahead. So the robot turns
+    early in a concave corner, and does not cut a convex one. `wall` is a place on the wall beside
+    the robot, and `winding` how far the robot has turned to the right (rad).
+    """
+    contact = points[_nearest(points, wall)]
+    normal = first_normal = unit(frame.at - contact)
+    radius = 0.5 * settings.passage * scale.body * (ISLAND_BALL if winding > ROUND_AN_ISLAND else 1.0)
+    while radius > LEAST_BALL * frame.radius and _is_shut_in(points, contact, normal, radius, scale):
+        radius *= SHRINKING
+    start, offset = _centred(points, contact + scaled(normal, radius), scale)
+    direction = 1j * normal  # back the way that it came, unless the lane leads somewhere
+    leftmost = -math.inf
+    place = start
+    to_go = settings.far * scale.reach
+    for _ in range(MAX_PIVOTS):
+        contact, normal = _pivot(points, contact, normal, radius)
+        step = _centred(points, contact + scaled(normal, radius), scale)[0] - place
+        place += step if size(step) <= to_go else scaled(unit(step), to_go)
+        to_go -= size(step)
+        angle = cmath.phase(seen_along(place - start, first_normal))
+        angle -= 2.0 * math.pi * (angle > BACKWARDS)
+        if angle > leftmost and size(place - start) > settings.near * scale.reach:
+            leftmost = angle
+            direction = unit(place - start)
+        if to_go <= 0.0:
             break
-        offset = seen_along(at - contacts[index].at, contacts[index].normal)
-        if offset.real > OFF_WALL_SLOPE * abs(offset.imag):
-            return size(offset)
-    return 0.0
+    return start, direction, offset
+
+
+@kernel
+def _pivot(points: Floats, contact: complex, normal: complex, radius: float) -> tuple[complex, complex]:
+    """Turn the ball clockwise about its contact, until it touches another point or has done a step.
+
+    Returns its new contact, and the direction from there to its centre.
+    """
+    following = contact
+    turned = normal * PIVOT_STEP
+    soonest = PIVOT_STEP.imag
+    for point in points:
+        chord = point - contact
+        square = squared(chord) / (4.0 * radius * radius)
+        if 1e-6 < square < 1.0 and seen_along(chord, normal).imag < 0.0:
+            touching = scaled(chord * complex(1.0, math.sqrt(1.0 / square - 1.0)), 0.5 / radius)
+            turn = seen_along(touching, normal)
+            soon = turn.imag if turn.real > 0.0 else math.copysign(2.0, turn.imag) - turn.imag
+            if soon > soonest:  # it rises with the angle, and is quicker to work out
+                following = point
+                turned = touching
+                soonest = soon
+    return following, unit(contact + scaled(turned, radius) - following)
+
+
+@kernel
+def _is_shut_in(points: Floats, contact: complex, normal: complex, radius: float, scale: Record) -> bool:
+    start = contact + scaled(normal, radius)
+    for _ in range(MAX_PIVOTS):
+        contact, normal = _pivot(points, contact, normal, radius)
+        if size(contact + scaled(normal, radius) - start) > GETAWAY * scale.reach:
+            return False
+    return True
+
+
+@kernel
+def _centred(points: Floats, place: complex, scale: Record) -> tuple[complex, float]:
+    """Step away from the nearest point until it is at the wall distance, if there is room for that.
+
+    Returns the place, and its distance from that point.
+    """
+    longest = CENTRING_STEP * scale.reach
+    for _ in range(CENTRING_STEPS):
+        away = place - points[_nearest(points, place)]
+        lacking = scale.offset - size(away)
+        if abs(lacking) < 0.02 * longest:
+            break
+        place += scaled(unit(away), clip(lacking, -longest, longest))
+    return place, min(size(away), scale.offset)
+
+
+@kernel
+def _nearest(points: Floats, place: complex) -> int:
+    nearest = 0
+    least = math.inf
+    for index in range(len(points)):
+        square = squared(points[index] - place)
+        if square < least:
+            nearest = index
+            least = square
+    return nearest

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from sonargym.compiled import Ints, Record, Records, kernel, layout
-from sonargym.controllers.perception.scan import Piece, Scan, limit_room
 from sonargym.plane import length, nearest_on_segment, wrap
+from sonargym.robots.scan import Scan
 
 # A segment, with the count, the means and the centred second moments of the points that it fits.
 LINE = layout("x0 y0 x1 y1 count x y xx xy yy", "heard")
@@ -37,32 +37,36 @@ class LineMap(NamedTuple):
 
 
 def build_line_map(scan: Scan) -> LineMap:
-    angles = np.arctan2(scan.echoes["mount_sin"], scan.echoes["mount_cos"])
+    angles = np.angle(scan.readings["bearing"])
     order = np.argsort((angles - math.radians(140)) % math.tau, kind="stable")
     return LineMap(np.zeros(MAX_LINES + 1, LINE), np.zeros(len(order), POINT), order)
 
 
 @kernel
-def update_lines(scan: Scan, line_map: LineMap) -> None:
+def update_lines(scan: Scan, scale: Record, line_map: LineMap) -> None:
     """Cut the scan into lines, and merge each into the map."""
     frame, points, lines = scan.frame, line_map.points, line_map.lines
+    if frame.steps == 1:
+        for line in lines:
+            line.count = 0.0
     count = 0
     for position in range(len(points)):
-        echo = scan.echoes[line_map.order[position]]
-        if echo.fresh and echo.range < min(frame.horizon, NEAR * frame.reach_scale):
+        echo = scan.readings[line_map.order[position]]
+        if echo.is_fresh and echo.range < min(frame.max_range, NEAR * scale.reach):
             point, last = points[count], points[max(count - 1, 0)]
-            point.x, point.y = echo.x + echo.range * echo.ux, echo.y + echo.range * echo.uy
-            point.starts_set = length(point.x - last.x, point.y - last.y) > NEIGHBOURS * frame.reach_scale
+            at = echo.origin + echo.range * echo.axis
+            point.x, point.y = at.real, at.imag
+            point.starts_set = length(point.x - last.x, point.y - last.y) > NEIGHBOURS * scale.reach
             count += 1
     first = 0
     while first < count:
-        end = split_and_merge(points, first, count, SPLIT * frame.reach_scale)
+        end = split_and_merge(points, first, count, SPLIT * scale.reach)
         fit(points, first, end, lines[MAX_LINES])
-        _integrate(frame, lines)
+        _integrate(frame, scale, lines)
         first = end
     for index in range(MAX_LINES):
         line = lines[index]
-        if length(*_nearest(line, frame.x, frame.y)) > FORGET * frame.reach_scale:
+        if length(*_nearest(line, frame.at.real, frame.at.imag)) > FORGET * scale.reach:
             line.count = 0.0
 
 
@@ -152,10 +156,10 @@ def _nearest(line: Record, x: float, y: float) -> tuple[float, float]:
 
 
 @kernel
-def _integrate(frame: Record, lines: Records) -> None:
+def _integrate(frame: Record, scale: Record, lines: Records) -> None:
     """Merge the new line with the nearest that it overlaps, or else let it replace the oldest."""
     new = lines[MAX_LINES]
-    best, best_distance, spare = -1, MERGE * frame.reach_scale, 0
+    best, best_distance, spare = -1, MERGE * scale.reach, 0
     for index in range(MAX_LINES):
         line = lines[index]
         if lines[spare].count > 0.0 and (line.count == 0.0 or line.heard < lines[spare].heard):
@@ -163,10 +167,10 @@ def _integrate(frame: Record, lines: Records) -> None:
         if line.count == 0.0:
             continue
         to_first, to_last = length(*_nearest(line, new.x0, new.y0)), length(*_nearest(line, new.x1, new.y1))
-        if min(min(to_first, to_last), length(*_nearest(new, line.x, line.y))) > OVERLAP * frame.reach_scale:
+        if min(min(to_first, to_last), length(*_nearest(new, line.x, line.y))) > OVERLAP * scale.reach:
             continue
         dx, dy = line.x1 - line.x0, line.y1 - line.y0
-        if length(dx, dy) > OVERLAP * frame.reach_scale:  # long enough to have a direction
+        if length(dx, dy) > OVERLAP * scale.reach:  # long enough to have a direction
             to_first = abs((new.x0 - line.x) * dy - (new.y0 - line.y) * dx) / length(dx, dy)
             to_last = abs((new.x1 - line.x) * dy - (new.y1 - line.y) * dx) / length(dx, dy)
         if to_first + to_last < best_distance:
@@ -180,14 +184,14 @@ def _integrate(frame: Record, lines: Records) -> None:
 
 
 @kernel
-def look_at_lines(frame: Record, lines: Records, view: Record) -> None:
-    cos, sin = frame.cos, frame.sin
-    lead = LEAD * frame.reach_scale * frame.speed / frame.top_speed
+def look_at_lines(frame: Record, scale: Record, lines: Records, view: Record) -> None:
+    cos, sin = frame.facing.real, frame.facing.imag
+    lead = LEAD * scale.reach * frame.speed / scale.top_speed
     for index in range(MAX_LINES):
         line = lines[index]
         if line.count == 0.0:
             continue
-        dx, dy = _nearest(line, frame.x, frame.y)
+        dx, dy = _nearest(line, frame.at.real, frame.at.imag)
         distance, ahead, leftward = max(length(dx, dy), 1e-9), dx * cos + dy * sin, dy * cos - dx * sin
         is_in_path = ahead > 0.0 and _crosses_path(line, frame, cos, sin)
         if leftward < 0.0 or is_in_path:
@@ -197,12 +201,11 @@ def look_at_lines(frame: Record, lines: Records, view: Record) -> None:
                 view.angle = wrap(math.atan2(leftward, ahead) + 0.5 * math.pi)
         elif leftward > 0.5 * distance:
             view.left = min(view.left, leftward - frame.radius)
-        limit_room(frame, view, Piece(line.x0 - frame.x, line.y0 - frame.y, line.x1 - frame.x, line.y1 - frame.y))
 
 
 @kernel
 def _crosses_path(line: Record, frame: Record, cos: float, sin: float) -> bool:
     """Whether the robot would meet the line by driving straight on, within the horizon."""
-    first = (line.y0 - frame.y) * cos - (line.x0 - frame.x) * sin
-    last = (line.y1 - frame.y) * cos - (line.x1 - frame.x) * sin
+    first = (line.y0 - frame.at.imag) * cos - (line.x0 - frame.at.real) * sin
+    last = (line.y1 - frame.at.imag) * cos - (line.x1 - frame.at.real) * sin
     return min(first, last) < 0.5 * frame.radius and max(first, last) > -frame.radius

@@ -1,47 +1,72 @@
-"""Perception as a whole: its settings, its memory, and the four inputs RD, DQ, OR and LV."""
+"""Perception as a whole: its settings, its memory, and the four inputs RD, DQ, OR and LV.
 
+Everything is in the odometry's frame, mirrored if need be so that the wall is on the right.
+"""
+
+import cmath
 import math
 from typing import Annotated, NamedTuple
 
 import numpy as np
 from pydantic import AfterValidator, Field
 
-from sonargym.compiled import Floats, Record, kernel, new_record
-from sonargym.controllers.perception.cones import Cones, build_cones, forget_cones, look_with_cones, strokes
-from sonargym.controllers.perception.lines import (
-    MAX_LINES,
-    LineMap,
-    build_line_map,
-    look_at_lines,
-    update_lines,
-)
-from sonargym.controllers.perception.scan import VIEW, Scan, begin_view, build_scan, take_scan
+from sonargym.compiled import Floats, Record, Records, kernel, layout
+from sonargym.controllers.observation import scan_observation
+from sonargym.controllers.perception.echo_map import ECHO_MAP, MAX_ECHOES, update_echo_map
+from sonargym.controllers.perception.lane import find_lane
+from sonargym.controllers.perception.lines import LineMap, build_line_map, look_at_lines, update_lines
+from sonargym.controllers.perception.wall_line import MAX_LINE_POINTS, WALL_LINE, fit_wall_line, wall_points
 from sonargym.controllers.setup import WallSetup
 from sonargym.errors import choose
-from sonargym.plane import clip
+from sonargym.plane import clip, scaled, seen_along, size, wrap
+from sonargym.robots.scan import Scan, build_scan, reset_scan
 from sonargym.storage import Schema
 
 RD, DQ, OR, LV = range(4)
-KINDS = ("cones", "lines")
 INPUT_LOW = (0.0, 0.0, -45.0, 0.0)
 INPUT_HIGH = (3.0, 2.0, 45.0, 1.0)
 
+# Raise a kind's version whenever it gives other inputs for the same readings.
+VERSIONS = {"cones": 2, "lines": 1}
+KINDS = tuple(VERSIONS)
+
+LEFT_SINE = 0.5  # the left distance is to things within 60° of straight left
+MOST_WINDING = 2.75 * math.pi  # rad of turning right that count
+TURN_LEFT_BIAS = 0.7  # rad; angles wrap this far past 180°, so that a robot turns round to the left
+
+# The factors on the Nomad's lengths (see `Scale`), and the setup's own values.
+SCALE = layout("body reach offset wall_distance top_speed")
+# Distances are from the hull (m). `angle` is positive towards the wall, and 0 along it (rad).
+VIEW = layout("right left angle", "found")
+STATE = layout(
+    scale=SCALE,
+    settings=layout("near far passage lookahead"),
+    wall=VIEW,
+    echo_map=ECHO_MAP,
+    line=WALL_LINE,
+    points=("c16", MAX_LINE_POINTS + MAX_ECHOES),
+    point_count="i8",
+    leftmost_heading="f8",
+)
+
 
 class PerceptionSettings(Schema):
-    """`lines` is the paper's perception. The numbers belong to `cones`; lengths and times are the Nomad's."""
+    """`lines` is the paper's perception. The lengths belong to `cones`, and are the Nomad's."""
 
     kind: Annotated[str, AfterValidator(lambda kind: choose("perception", kind, KINDS))] = "cones"
-    lookahead: float = Field(default=0.6, ge=0, le=5)  # s of driving from the robot to the probe
-    corner_radius: float = Field(default=1.4, ge=0, le=5)  # m, of the disc that rounds corners
-    room_share: float = Field(default=0.75, ge=0, le=5)  # of a corridor's width: the most that radius may be
-    depth_share: float = Field(default=0.7, ge=0, le=5)  # of the true distance: the least that rounding leaves
-    ahead_share: float = Field(default=0.9, ge=0, le=5)  # of its distance: how far left a thing ahead counts as
-    overhang: float = Field(default=0.2, ge=0, le=5)  # m that a new wall reaches past its end
-    blind_overhang: float = Field(default=0.05, ge=0, le=5)  # m more, on a wall too smooth to hear far ahead
-    run_on: float = Field(default=0.7, ge=0, le=5)  # of its heard length: how far a wall is trusted to go on
-    passage: float = Field(default=1.1, ge=0.7, le=3)  # m, of the narrowest opening to drive into
-    keep_right: float = Field(default=0.17, ge=0, le=1)  # m from the middle of a passage to the lane
-    widening: float = Field(default=1.0, ge=0, le=2)  # 1 widens a passage until its lane is at the wall distance
+    near: float = Field(default=0.36, gt=0, le=5)  # m along the lane, from where its direction counts
+    far: float = Field(default=1.04, gt=0, le=5)  # and to where
+    passage: float = Field(default=1.04, ge=0.7, le=3)  # m, of the narrowest opening to drive into
+    lookahead: float = Field(default=0.3, ge=0, le=5)  # s of driving to where the distance is measured
+    version: int | None = None  # of that kind, when the rules were tuned; None for today's
+
+    @property
+    def has_changed(self) -> bool:
+        """Whether this kind of perception is no longer the one that the rules were tuned with."""
+        return self.version not in (None, VERSIONS[self.kind])
+
+    def of_kind(self, kind: str) -> "PerceptionSettings":
+        return self if kind == self.kind else self.model_copy(update={"kind": kind, "version": None})
 
 
 def perception_of_kind(kind: str) -> PerceptionSettings:
@@ -49,59 +74,94 @@ def perception_of_kind(kind: str) -> PerceptionSettings:
 
 
 class Senses(NamedTuple):
-    uses_cones: bool
     scan: Scan
-    cones: Cones
-    line_map: LineMap
-    wall_view: Record
+    state: Records  # of one row: Python hands that to a kernel much faster than several records
+    line_map: LineMap | None  # of `lines`
     inputs: Floats  # one row
 
 
 def build_senses(setup: WallSetup, settings: PerceptionSettings) -> Senses:
-    scan = build_scan(setup)
-    cones = build_cones(scan, settings.model_dump(exclude={"kind"}))
-    return Senses(settings.kind == "cones", scan, cones, build_line_map(scan), new_record(VIEW), np.zeros((1, 4)))
+    scan = build_scan(setup.robot, setup.mirror)
+    state = np.zeros(1, STATE)
+    state["scale"] = (*setup.scale, setup.offset, setup.wall_distance, setup.top_speed)
+    state["settings"] = (settings.near, settings.far, settings.passage, settings.lookahead)
+    line_map = build_line_map(scan) if settings.kind == "lines" else None
+    return Senses(scan, state, line_map, np.zeros((1, 4)))
 
 
 @kernel
 def forget(senses: Senses) -> None:
-    frame = senses.scan.frame
-    frame.x = frame.y = frame.heading = 0.0
-    frame.steps = 0
-    forget_cones(senses.cones)
-    for index in range(MAX_LINES):
-        senses.line_map.lines[index].count = 0.0
+    reset_scan(senses.scan)
 
 
 @kernel
 def perceive(senses: Senses, observation: Floats) -> None:
-    """Take in a raw observation, and update `senses.wall_view` and `senses.inputs`."""
-    frame, view, inputs = senses.scan.frame, senses.wall_view, senses.inputs[0]
-    if frame.x == 0.0 and frame.y == 0.0 and frame.heading == 0.0:
-        forget(senses)  # a robot that has reported no motion may have no odometry, so each scan stands alone
-    take_scan(senses.scan, observation)
-    begin_view(senses.scan, view)
-    if senses.uses_cones:
-        look_with_cones(senses.scan, senses.cones, view)
-    else:
-        update_lines(senses.scan, senses.line_map)
-        look_at_lines(frame, senses.line_map.lines, view)
-    inputs[RD] = view.right / frame.wall_distance
+    """Take in a raw observation, and update the view and the inputs."""
+    frame = senses.scan.frame
+    scale = senses.state[0].scale
+    view = senses.state[0].wall
+    if frame.travel == 0.0:  # a robot that has reported no motion may have no odometry
+        reset_scan(senses.scan)
+    scan_observation(senses.scan, observation)
+    view.right = view.left = frame.max_range
+    view.angle = 0.0
+    view.found = False
+    _look(senses.scan, senses.state[0], senses.line_map)
+    inputs = senses.inputs[0]
+    inputs[RD] = view.right / scale.wall_distance
     inputs[DQ] = view.left / max(view.right, 1e-6)
     inputs[OR] = math.degrees(view.angle)
-    inputs[LV] = frame.speed / frame.top_speed
-    for index in range(4):
+    inputs[LV] = frame.speed / scale.top_speed
+    for index in range(len(inputs)):
         inputs[index] = clip(inputs[index], INPUT_LOW[index], INPUT_HIGH[index])
+
+
+@kernel
+def _look(scan: Scan, state: Record, line_map: LineMap | None) -> None:
+    """Only the kind that is in use gets compiled."""
+    if line_map is None:
+        _look_with_cones(scan, state)
+    else:
+        update_lines(scan, state.scale, line_map)
+        look_at_lines(scan.frame, state.scale, line_map.lines, state.wall)
+
+
+@kernel
+def _look_with_cones(scan: Scan, state: Record) -> None:
+    frame, scale, view = scan.frame, state.scale, state.wall
+    if frame.steps == 1:
+        state.echo_map.count = state.line.is_known = 0
+        state.leftmost_heading = 0.0
+    state.leftmost_heading = clip(state.leftmost_heading, frame.heading, frame.heading + MOST_WINDING)
+    update_echo_map(scan, scale, state.echo_map)
+    echoes = state.echo_map.echoes[: state.echo_map.count]
+    state.point_count = 0
+    if len(echoes) == 0:
+        return
+    fit_wall_line(frame, scale, echoes, state.line)
+    state.point_count = wall_points(frame, scale, echoes, state.line, state.points)
+    points = state.points[: state.point_count]
+    winding = state.leftmost_heading - frame.heading
+    start, direction, offset = find_lane(frame, scale, state.settings, points, state.line.at, winding)
+    view.found = True
+    probe = frame.at + scaled(frame.facing, state.settings.lookahead * frame.speed)
+    view.right = scale.wall_distance + seen_along(probe - start, direction).imag
+    view.angle = wrap(cmath.phase(seen_along(direction, frame.facing)) - TURN_LEFT_BIAS) + TURN_LEFT_BIAS
+    for point in points:
+        seen = seen_along(point - frame.at, frame.facing)
+        if seen.imag > LEFT_SINE * size(seen):  # a passage is shown as wide as its lane needs
+            view.left = min(view.left, size(seen) - frame.radius + scale.offset - offset)
 
 
 def local_map(senses: Senses) -> Floats:
     """The walls that the robot believes in, shape (n, 2, 2), in its own frame: x ahead, y to the left."""
-    if senses.uses_cones:
-        ends = strokes(senses.cones, 0.15 * senses.scan.frame["radius"])
+    frame = senses.scan.frame
+    if senses.line_map is None:
+        state = senses.state[0]
+        ends = state["points"][: state["point_count"]] + 0.1 * frame["radius"] * np.array([[-1], [1]])
     else:
-        lines = senses.line_map.lines[:MAX_LINES]
+        lines = senses.line_map.lines[:-1]
         lines = lines[lines["count"] > 0]
         ends = np.array([lines["x0"] + 1j * lines["y0"], lines["x1"] + 1j * lines["y1"]])
-    frame = senses.scan.frame
-    ends = (ends.T - complex(frame["x"], frame["y"])) * np.exp(-1j * frame["heading"])
+    ends = (ends.T - frame["at"]) * frame["facing"].conjugate()
     return np.stack([ends.real, frame["mirror"] * ends.imag], axis=-1)

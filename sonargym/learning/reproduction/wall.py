@@ -43,7 +43,7 @@ WCOR = "wcor beta=0.2"
 
 @dataclass(frozen=True)
 class Rules(Job):
-    """A wall follower in the paper's way: learned from the examples alone, on lines, and with no recovery."""
+    """A wall follower in the paper's way: learned from the examples alone, on lines, with no recovery or filter."""
 
     is_training = True
 
@@ -68,7 +68,8 @@ class Rules(Job):
             rule_base, evaluations = search.best(), search.evaluations
             used = asdict(settings) | {"precisions": self.precisions, "granularities": self.granularities}
             origin = {"method": self.method, "settings": used, "seed": self.seed, "version": __version__}
-        controller = WallController(rule_base, setup, PerceptionSettings(kind="lines"), False, origin)
+        lines = PerceptionSettings(kind="lines")
+        controller = WallController(rule_base, setup, lines, recovery=False, safety=False, origin=origin)
         training = {"rules": len(rule_base), "evaluations": evaluations}
         return {"controller": controller_text(controller), "training": training}
 

@@ -44,7 +44,7 @@ def mean_and_deviation(values: Iterable[float | None], decimals: int) -> str:
 
 def failed(runs: int, columns: Sequence[Column]) -> Result:
     """The row of a job that gave no result: each of its runs counts as an error."""
-    counts = dict.fromkeys([*COUNTS, "interventions"], 0) | {"errors": runs}
+    counts = dict.fromkeys([*COUNTS, "interventions"], 0) | {"errors": runs, "safety": None, "safety_share": None}
     return {"runs": runs, **counts, **dict.fromkeys(column.key for column in columns)}
 
 

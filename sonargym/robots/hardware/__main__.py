@@ -20,8 +20,7 @@ from sonargym.robots.description import Robot
 from sonargym.robots.hardware.address import Address
 from sonargym.robots.hardware.guard import Guard
 from sonargym.robots.hardware.link import Link
-
-TICK = 0.025  # s between exchanges with the robot, at most
+from sonargym.robots.hardware.link_filter import TICK
 
 
 def connect(address: Address, robot: Robot) -> Link:

@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 
 from sonargym.robots.description import Robot
-from sonargym.robots.hardware.brake import Brake
 from sonargym.robots.hardware.link import Command, Link
+from sonargym.robots.hardware.link_filter import LinkFilter
 from sonargym.robots.hardware.motion_monitor import MotionMonitor
 
 STALE = 1.6  # control periods that an input may be overdue
@@ -34,7 +34,7 @@ def patience(robot: Robot) -> float:
 class Guard:
     def __init__(self, robot: Robot, link: Link, clock: Callable[[], float] = time.monotonic) -> None:
         self._robot, self._link, self._clock = robot, link, clock
-        self._brake = Brake(robot, link)
+        self._filter = LinkFilter(robot, link)
         self._input_times = np.full(1 + len(link.ranges), math.nan)  # the odometry's, then the ranges'
         self._intervals = np.zeros(len(self._input_times))  # s that each has lately taken to arrive
         self.begin()
@@ -64,12 +64,11 @@ class Guard:
     def tick(self) -> dict[str, Any] | None:
         """Talk to the robot once. Returns a reading or a fault, if one is owed and ready."""
         link, before, doubted = self._link, self._link.motion, self._doubt
-        command = self._allowed(self._clock())
+        command = self._filtered(self._allowed(self._clock()))
         link.exchange(command)
         if self._doubt and not doubted:  # only now, since a terminal can block
             logging.getLogger("sonargym").warning("sonargym: stopped the robot: %s", self._doubt)
         now = self._clock()
-        self._brake.listen(now)
         self._time_inputs()
         if self._is_starting:
             return self._start(now)
@@ -102,10 +101,14 @@ class Guard:
             if now > self._doubted_at + (FIRST_TIME if is_first else patience(self._robot)):
                 self._fault = doubt
             return None
-        (speed, turn_rate), limit = self._command, self._brake.limit(now)
-        if limit < speed:
+        return self._command
+
+    def _filtered(self, command: Command) -> Command:
+        speed, turn_rate = command or (0.0, 0.0)
+        safe_speed = self._filter.safe_speed(self._clock(), speed, turn_rate)
+        if safe_speed < speed:
             self._note = self._note or self._link.ambiguity or "braking for an obstacle"
-        return min(speed, limit), turn_rate
+        return command and (safe_speed, turn_rate)
 
     def _time_inputs(self) -> None:
         times = np.append(self._link.motion.time, self._link.range_times)
