@@ -14,7 +14,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import product, starmap
 from typing import NamedTuple
@@ -38,25 +38,17 @@ class RunKey(NamedTuple):
     number: int
 
 
+@dataclass
 class Driver:
     """Does any run of an evaluation, and keeps its env until the agent or the world changes."""
 
-    def __init__(
-        self,
-        trial: Trial,
-        agents: Mapping[str, Agent],
-        worlds: Mapping[str, World],
-        seed: int,
-        backend: str,
-        safety: bool,
-    ) -> None:
-        self.trial = trial
-        self.agents = agents
-        self.worlds = worlds
-        self.seed = seed
-        self.backend = backend
-        self.safety = safety
-        self._envs: dict[tuple[str, str], RobotEnv] = {}
+    trial: Trial
+    agents: Mapping[str, Agent]
+    worlds: Mapping[str, World]
+    seed: int
+    backend: str
+    safety: bool
+    _envs: dict[tuple[str, str], RobotEnv] = field(default_factory=dict, init=False)
 
     def run(self, key: RunKey) -> Run:
         agent = self.agents[key.agent]
@@ -144,12 +136,11 @@ class _Pool:
             worker.close()
 
     def _feed(self, worker: WorkerProcess) -> None:
-        driver = self._driver
-        worlds = {name: replace(world) for name, world in driver.worlds.items()}  # without caches
-        plan = (driver.trial, self._factories, worlds, driver.seed, driver.backend, driver.safety)
+        worlds = {name: replace(world) for name, world in self._driver.worlds.items()}  # without caches
+        plan = replace(self._driver, agents={}, worlds=worlds)  # and so without envs
         # An IndexError is the end of the queue. After any other, the caller does what is left.
         with suppress(IndexError, WorkerError, pickle.PicklingError):
-            worker.call(_begin, *plan)
+            worker.call(_begin, plan, self._factories)
             while (key := self.queue.pop()) not in self.done:
                 self.done[key] = worker.call(_run, key)
 
@@ -157,17 +148,9 @@ class _Pool:
 _driver: Driver  # in a worker process
 
 
-def _begin(
-    trial: Trial,
-    factories: Mapping[str, Callable[[], Agent]],
-    worlds: Mapping[str, World],
-    seed: int,
-    backend: str,
-    safety: bool,
-) -> None:
+def _begin(plan: Driver, factories: Mapping[str, Callable[[], Agent]]) -> None:
     global _driver
-    agents = {name: factory() for name, factory in factories.items()}
-    _driver = Driver(trial, agents, worlds, seed, backend, safety)
+    _driver = replace(plan, agents={name: factory() for name, factory in factories.items()})
 
 
 def _run(key: RunKey) -> Run:
