@@ -8,9 +8,9 @@ from typing import TypeAlias
 from sonargym.compiled import cores
 from sonargym.errors import InputError, require_library
 from sonargym.learning.sweeps.jobs import Job, Result
-from sonargym.learning.sweeps.worker import attempt
+from sonargym.learning.sweeps.worker import run_for_dask, run_in
 from sonargym.version import __version__
-from sonargym.worker_process import WorkerError, WorkerProcess
+from sonargym.worker_process import WorkerProcess
 
 CONNECT_SECONDS = 10
 
@@ -30,9 +30,7 @@ def run_locally(jobs: Mapping[str, Job], workers: int | None) -> Finished:
         if (worker := idle.get()).is_dead:
             started.append(worker := WorkerProcess(threads))
         try:
-            return key, worker.call(attempt, jobs[key], __version__)
-        except WorkerError as error:
-            return key, {"error": str(error)}
+            return key, run_in(worker, jobs[key])
         finally:
             idle.put(worker)
 
@@ -59,7 +57,7 @@ def run_on_cluster(jobs: Mapping[str, Job], scheduler: str) -> Finished:
     except (OSError, ValueError) as error:
         raise InputError(f"no Dask scheduler answers at {scheduler!r}: {error}") from None
     with client:
-        keys = {client.submit(attempt, job, __version__, pure=False): key for key, job in jobs.items()}
+        keys = {client.submit(run_for_dask, job, __version__, pure=False): key for key, job in jobs.items()}
         for future in distributed.as_completed(keys, loop=client.loop):
             try:
                 result = future.result()

@@ -126,6 +126,16 @@ def test_finished_jobs_survive_ctrl_c(local, tmp_path):
     assert (tmp_path / "results.csv").read_text() == (local[1] / "results.csv").read_text()
 
 
+# Dask's own threads draw from the global generator now and then, and DEAP uses the same one.
+DRAW_FOR_EVER = """
+import random, threading, time
+def draw():
+    while True:
+        time.sleep(random.random() / 1000)
+threading.Thread(target=draw, daemon=True).start()
+"""
+
+
 def test_a_cluster_that_loses_a_worker_gives_the_local_results(local, tmp_path):
     distributed = pytest.importorskip("distributed")
     loopback = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -146,6 +156,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(local, tmp_path):
         with distributed.Client(address, set_as_default=False) as watcher:
             watcher.wait_for_workers(2, timeout=240)
             names = {where: worker["name"] for where, worker in watcher.scheduler_info()["workers"].items()}
+            watcher.run(exec, DRAW_FOR_EVER, {})
             stopped = []
 
             def stop_a_busy_worker(step, done, total):
