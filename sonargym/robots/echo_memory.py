@@ -14,12 +14,10 @@ SCANS = 10  # that are kept
 SCAN_SPACING = 0.19  # radii of travel between two of them, at least
 SCAN_SECONDS = 0.5  # unless this long has passed, so that what has moved away is forgotten
 ARC_POINTS = 5  # stand for an echo, which may come from anywhere across its cone
-MISSES = 2  # pings of the same sensor through a point rule it out; a corner is often missed by one
 ROUNDING = 1e-6  # so that a point exactly beside the robot is in the way of a turn, and not of going straight
-SURELY_BEFORE = 0.2  # radii; a ping goes through a point that is this much nearer than its echo
 
-# An echo of that `range`, as points in the odometry's frame, each with the pings that it has missed.
-ARC = layout("range", points=("c16", ARC_POINTS), misses=("i8", ARC_POINTS))
+# An echo of that `range`, as points in the odometry's frame.
+ARC = layout("range", points=("c16", ARC_POINTS))
 # The row of arcs that is being filled, and the travel and the step at which it was begun.
 STATE = layout("horizon begun_travel", "row begun_step", fan=("c16", ARC_POINTS))
 
@@ -57,24 +55,11 @@ def remember_scan(memory: EchoMemory) -> None:
         _begin_row(memory, (state.row + 1) % SCANS)
     for sensor in range(len(readings)):
         reading = readings[sensor]
-        if reading.is_fresh:
-            _count_misses(frame, reading, memory.arcs[:, sensor])
         arc = memory.arcs[state.row, sensor]
         if reading.range < min(state.horizon, arc.range):
             arc.range = reading.range if reading.range > frame.min_range else 0.0  # it may be touching
             for index in range(ARC_POINTS):
                 arc.points[index] = reading.origin + scaled(reading.axis * state.fan[index], arc.range)
-                arc.misses[index] = 0
-
-
-@kernel
-def _count_misses(frame: Record, reading: Record, arcs: Records) -> None:
-    slope = math.tan(frame.half_cone)
-    clear = reading.range - SURELY_BEFORE * frame.radius
-    for arc in arcs:
-        for index in range(ARC_POINTS if arc.range < math.inf else 0):
-            seen = seen_along(arc.points[index] - reading.origin, reading.axis)
-            arc.misses[index] += abs(seen.imag) < slope * seen.real and squared(seen) < max(clear, 0.0) ** 2
 
 
 @kernel
@@ -96,5 +81,5 @@ def recall_points(memory: EchoMemory, reach: float, points: Floats) -> int:
             for index in range(ARC_POINTS if arc.range < math.inf else 0):
                 point = seen_along(arc.points[index] - frame.at, frame.facing)
                 points[count] = point
-                count += arc.misses[index] < MISSES and point.real > -ROUNDING and squared(point) < reach * reach
+                count += point.real > -ROUNDING and squared(point) < reach * reach
     return count
