@@ -18,14 +18,18 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from sonargym import load_controller, load_world
-from sonargym.compiled import spread
 from sonargym.controllers.wall_follower import build_pilot
 from sonargym.evaluation.laps import COLLISION, COMPLETED, TIMEOUT
 from sonargym.evaluation.metrics import measure_lap
 from sonargym.learning.rollout import build_course, drive
+from sonargym.threads import parallel_map
 from sonargym.worlds.world import World
 
-FAMILIES = {"roomy": (200, None), "generated": (1000, None), "furnished": (500, 180)}  # worlds, and seconds
+FAMILIES = {
+    "roomy": (200, None),
+    "generated": (1000, None),
+    "furnished": (500, 180),
+}  # worlds, and seconds
 PERCEPTION = "controllers.perception"
 ABLATIONS = {
     "Nothing": None,
@@ -51,30 +55,43 @@ def measure(name: str, worlds: dict[str, list[World]]) -> None:
     def run(job: tuple[int, World, float | None]) -> tuple[int, float, float]:
         seed, world, seconds = job
         course = build_course(world, controller.setup, seconds)
-        outcome, rows = drive(course, build_pilot(controller, controller.setup), course.start, seed, -1)
+        outcome, rows = drive(
+            course, build_pilot(controller, controller.setup), course.start, seed, -1
+        )
         lap = measure_lap(course.task, course.walls, course.track[:rows])
         return outcome, lap.error_cm, lap.speed_change_cm_s
 
     roomy, hard, furnished = (
-        np.array(spread(run, [(seed, world, seconds) for seed, world in enumerate(worlds[family])]))
+        np.array(
+            parallel_map(run, [(seed, world, seconds) for seed, world in enumerate(worlds[family])])
+        )
         for family, (_, seconds) in FAMILIES.items()
     )
     _, error, change = roomy[roomy[:, 0] == COMPLETED].mean(axis=0)
     in_hard = Counter(hard[:, 0])
     in_furnished = Counter(furnished[:, 0])
     failed = f"{len(hard) - in_hard[COMPLETED]} | {len(furnished) - in_furnished[TIMEOUT]}"
-    print(f"| {name} | {error:.1f} | {change:.2f} | {failed} | {in_hard[COLLISION] + in_furnished[COLLISION]} |")
+    print(
+        f"| {name} | {error:.1f} | {change:.2f} | {failed} | {in_hard[COLLISION] + in_furnished[COLLISION]} |"
+    )
 
 
 def main() -> None:
-    print("| Switched off | Roomy: error cm | change cm/s | Hard: failed | Furnished: ended early | Collisions |")
+    print(
+        "| Switched off | Roomy: error cm | change cm/s | Hard: failed | Furnished: ended early | Collisions |"
+    )
     print("|---|---|---|---|---|---|", flush=True)
-    worlds = {name: [load_world(f"{name}-{3000 + k}") for k in range(count)] for name, (count, _) in FAMILIES.items()}
+    worlds = {
+        name: [load_world(f"{name}-{3000 + k}") for k in range(count)]
+        for name, (count, _) in FAMILIES.items()
+    }
     with TemporaryDirectory() as folder:
         Path(folder, "worlds").write_bytes(pickle.dumps(worlds))
         for number, name in enumerate(ABLATIONS):
             settings = os.environ | {"NUMBA_CACHE_DIR": str(Path(folder, str(number)))}
-            subprocess.run([sys.executable, __file__, name, Path(folder, "worlds")], env=settings, check=True)
+            subprocess.run(
+                [sys.executable, __file__, name, Path(folder, "worlds")], env=settings, check=True
+            )
 
 
 if __name__ == "__main__":

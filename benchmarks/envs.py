@@ -25,8 +25,8 @@ import tyro
 import yaml
 
 import sonargym
-from sonargym.compiled import cores
 from sonargym.envs.vector import make_goal_envs, make_wall_envs
+from sonargym.threads import cores
 from sonargym.worlds.world import Shape, World, circle
 
 NUM_ENVS = 256
@@ -46,18 +46,38 @@ def small_world() -> World:
 def large_world() -> World:
     """A hall of 40 by 30 m with 30 round pillars: about 2,000 segments."""
     pillars = (Shape(circle(x, y, 0.4), "brick") for x in range(4, 40, 6) for y in range(3, 30, 6))
-    return replace(small_world(), boundary=Shape(shapely.box(0, 0, 40, 30), "plaster"), obstacles=tuple(pillars))
+    return replace(
+        small_world(),
+        boundary=Shape(shapely.box(0, 0, 40, 30), "plaster"),
+        obstacles=tuple(pillars),
+    )
 
 
 def peer_step(world: World) -> Callable[[], Any]:
     """One step of ir-sim and its ranges, on a small circle that touches nothing."""
-    lidar = {"name": "lidar2d", "number": 16, "angle_range": math.tau * 15 / 16, "range_min": 0.15, "range_max": 6.47}
-    robot = {"kinematics": {"name": "diff"}, "shape": {"name": "circle", "radius": 0.265}, "sensors": [lidar]}
-    outlines = [shapely.get_coordinates(shape.outline).tolist() for shape in (world.boundary, *world.obstacles)]
+    lidar = {
+        "name": "lidar2d",
+        "number": 16,
+        "angle_range": math.tau * 15 / 16,
+        "range_min": 0.15,
+        "range_max": 6.47,
+    }
+    robot = {
+        "kinematics": {"name": "diff"},
+        "shape": {"name": "circle", "radius": 0.265},
+        "sensors": [lidar],
+    }
+    outlines = [
+        shapely.get_coordinates(shape.outline).tolist()
+        for shape in (world.boundary, *world.obstacles)
+    ]
     scene = {
         "world": {"width": 20, "height": 14, "step_time": 1 / 3},
         "robot": robot | {"state": [2.0, 1.0, 0.0], "goal": [15.0, 1.0, 0.0]},
-        "obstacle": [{"shape": {"name": "linestring", "vertices": each}, "state": [0, 0, 0]} for each in outlines],
+        "obstacle": [
+            {"shape": {"name": "linestring", "vertices": each}, "state": [0, 0, 0]}
+            for each in outlines
+        ],
     }
     with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(io.StringIO()):
         import irsim
@@ -68,10 +88,14 @@ def peer_step(world: World) -> Callable[[], Any]:
 
 
 def random_actions(*shape: int) -> Iterator[np.ndarray]:
-    return itertools.cycle(np.random.default_rng(0).uniform(-1, 1, (997, *shape)).astype(np.float32))
+    return itertools.cycle(
+        np.random.default_rng(0).uniform(-1, 1, (997, *shape)).astype(np.float32)
+    )
 
 
-def time_single(timer: Timer, make: Callable[[], gymnasium.Env[Any, Any]]) -> tuple[float, float, float]:
+def time_single(
+    timer: Timer, make: Callable[[], gymnasium.Env[Any, Any]]
+) -> tuple[float, float, float]:
     """Seconds to make an env and reset it once, to reset it again, and to step it."""
 
     def start() -> None:
@@ -88,7 +112,9 @@ def time_single(timer: Timer, make: Callable[[], gymnasium.Env[Any, Any]]) -> tu
         return timer(start), timer(env.reset), timer(step)
 
 
-def time_vector(timer: Timer, make: Callable[[], gymnasium.vector.VectorEnv]) -> tuple[float, float, float]:
+def time_vector(
+    timer: Timer, make: Callable[[], gymnasium.vector.VectorEnv]
+) -> tuple[float, float, float]:
     """The same for a vector env; the last two for each sub-env."""
     envs, actions = make(), random_actions(NUM_ENVS, 2)
     start, reset = timer(lambda: make().reset(seed=0)), timer(envs.reset)
@@ -98,7 +124,9 @@ def time_vector(timer: Timer, make: Callable[[], gymnasium.vector.VectorEnv]) ->
 
 
 def time_frame(timer: Timer, world: World, camera: str) -> float:
-    with gymnasium.make(TASKS["wall"][0], world=world, render_mode="rgb_array", camera=camera) as env:
+    with gymnasium.make(
+        TASKS["wall"][0], world=world, render_mode="rgb_array", camera=camera
+    ) as env:
         env.reset(seed=0)
         return timer(env.render)
 
@@ -128,7 +156,10 @@ def main(seconds: float = 0.5, cpu: bool = False) -> None:
 
     worlds = {"small": small_world(), "large": large_world()}
     peer = timer(peer_step(worlds["small"]))
-    print(", ".join(f"{name}: {len(world.edges):,} segments" for name, world in worlds.items()), end="; ")
+    print(
+        ", ".join(f"{name}: {len(world.edges):,} segments" for name, world in worlds.items()),
+        end="; ",
+    )
     print(f"{cores()} cores; ir-sim: {1 / peer:,.0f} steps/s\n")
     print("".join(f"{name:15}" for name in ("Task", "World", "Observation", "Backend")), end="")
     print(f"{'Make ms':>9}{'Reset µs':>10}{'Steps/s':>11}{'× ir-sim':>10}")
@@ -138,7 +169,9 @@ def main(seconds: float = 0.5, cpu: bool = False) -> None:
             for backend in BACKENDS[task]:
                 make = partial(gymnasium.make, name, world=world, observation=kind, backend=backend)
                 show((task, size, kind, backend), *time_single(timer, make))
-            make_all = partial(make_envs, NUM_ENVS, world=world, observation=kind, backend="kinematic")
+            make_all = partial(
+                make_envs, NUM_ENVS, world=world, observation=kind, backend="kinematic"
+            )
             show((task, size, kind, f"{NUM_ENVS} kinematic"), *time_vector(timer, make_all))
     print(f"\n{'World':15}{'Camera':15}{'Frame ms':>9}")
     for (size, world), camera in itertools.product(worlds.items(), ("top", "3d")):

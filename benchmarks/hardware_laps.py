@@ -18,7 +18,7 @@ from pathlib import Path
 import numpy as np
 
 import sonargym
-from sonargym.driving.run_robot import run_robot
+from sonargym.deployment.run_robot import run_robot
 from sonargym.errors import SonargymError
 from sonargym.evaluation.laps import OUTCOMES, RUNNING
 from sonargym.evaluation.runs import Trial
@@ -33,8 +33,22 @@ def drive(
 ) -> np.ndarray:
     """The true track of one run."""
     served = folder / "served"
-    command = ["serve", "--backend", backend, "--robot", robot, "--world", world, "--seed", seed, "--out", served]
-    with subprocess.Popen([sys.executable, "-m", "sonargym", *map(str, command)], stdout=subprocess.PIPE) as server:
+    command = [
+        "serve",
+        "--backend",
+        backend,
+        "--robot",
+        robot,
+        "--world",
+        world,
+        "--seed",
+        seed,
+        "--out",
+        served,
+    ]
+    with subprocess.Popen(
+        [sys.executable, "-m", "sonargym", *map(str, command)], stdout=subprocess.PIPE
+    ) as server:
         try:
             address = re.findall("'(.*)'", server.stdout.readline().decode())[0]
             run_robot(agent, address, robot=robot, out=folder, **options)
@@ -75,16 +89,26 @@ def main() -> None:
     parser.add_argument("--goal-world", default="F")
     parser.add_argument("--out", type=Path)
     options = parser.parse_args()
-    cases = {"wall": (options.wall, "nomad200", "B"), "goal": (options.goal, "seeker", options.goal_world)}
-    print(f"{'task':6}{'world':8}{'backend':10}{'outcome':12}{'wall cm or path m':>22}{'speed cm/s':>22}")
+    cases = {
+        "wall": (options.wall, "nomad200", "B"),
+        "goal": (options.goal, "seeker", options.goal_world),
+    }
+    print(
+        f"{'task':6}{'world':8}{'backend':10}{'outcome':12}{'wall cm or path m':>22}{'speed cm/s':>22}"
+    )
     direct, runs = {}, {}
     for task, (agent, robot, world) in cases.items():
-        direct[task] = sonargym.evaluate(agent, world, runs=DIRECT_RUNS, top_speed=sonargym.load_robot(robot).speed_cap)
+        direct[task] = sonargym.evaluate(
+            agent, world, runs=DIRECT_RUNS, top_speed=sonargym.load_robot(robot).speed_cap
+        )
         row = direct[task].results[0]
         if not row["completed"]:
             sys.exit(f"no direct run in {world} is completed, so there is nothing to compare with")
         cells = "".join(f"{value:13.1f}{'':9}" for value in figures(row))
-        print(f"{task:6}{world:8}{'bullet':10}{row['completed']:2} of {DIRECT_RUNS:<6}{cells}", flush=True)
+        print(
+            f"{task:6}{world:8}{'bullet':10}{row['completed']:2} of {DIRECT_RUNS:<6}{cells}",
+            flush=True,
+        )
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(4) as pool:
         for task, adapter, seed in product(cases, ADAPTERS, range(options.seeds)):
             folder = Path(options.out or scratch, f"{task}-{adapter}-{seed}")
@@ -96,8 +120,14 @@ def main() -> None:
         for (task, adapter, _), run in runs.items():
             world = cases[task][2]
             outcome, metrics = score(direct[task].trial, world, run.result())
-            pairs = zip(figures(metrics), figures(direct[task].results[0]), strict=True) if metrics else ()
-            cells = "".join(f"{value:13.1f} ({value / theirs - 1:+6.1%})" for value, theirs in pairs)
+            pairs = (
+                zip(figures(metrics), figures(direct[task].results[0]), strict=True)
+                if metrics
+                else ()
+            )
+            cells = "".join(
+                f"{value:13.1f} ({value / theirs - 1:+6.1%})" for value, theirs in pairs
+            )
             print(f"{task:6}{world:8}{adapter:10}{outcome:12}{cells}", flush=True)
 
 

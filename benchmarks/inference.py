@@ -52,14 +52,18 @@ def seconds(infer: Infer, inputs: list[np.ndarray]) -> float:
 
 def main() -> None:
     rule_base = load_rules("paper")
-    lows, highs = zip(*((variable.low, variable.high) for variable in rule_base.inputs), strict=True)
+    lows, highs = zip(
+        *((variable.low, variable.high) for variable in rule_base.inputs), strict=True
+    )
     rows = np.random.default_rng(0).uniform(lows, highs, (5070, len(lows)))
     cases = {"5,070 rows": [rows], "one row": list(rows[:100])}
     rule_base(rows)
     ours = [seconds(rule_base, inputs) for inputs in cases.values()]
     times = {"sonargym": ours}
     for name, infer in map(peer, sys.argv[1:] or [""]):
-        np.testing.assert_allclose(infer(rows), rule_base(rows), atol=1e-3)  # version 7 drops the faintest rules
+        np.testing.assert_allclose(
+            infer(rows), rule_base(rows), atol=1e-3
+        )  # version 7 drops the faintest rules
         times[name] = [seconds(infer, inputs) for inputs in cases.values()]
     print(f"{'µs for':<26}" + "".join(f"{case:>14}" for case in cases))
     for name, row in times.items():

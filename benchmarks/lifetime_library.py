@@ -23,7 +23,9 @@ CHECK_SEEDS = 20
 
 def hard_layouts(count: int) -> list[str]:
     """The first layouts in which the human rules fail, so that there is something to learn."""
-    rows = evaluate("human", [f"cluttered-{n}" for n in range(40)], runs=1, backend="kinematic").results
+    rows = evaluate(
+        "human", [f"cluttered-{n}" for n in range(40)], runs=1, backend="kinematic"
+    ).results
     return [row["world"] for row in rows if not row["completed"]][:count]
 
 
@@ -44,7 +46,11 @@ def main(seeds: int = 5) -> None:
         target, tests = SHARE * fmean(fresh_scores(score, Function.parse("final_D"), 0)), []
         for seed, library in enumerate(libraries):
             alone = run_until(target, score, FunctionSearch(100 * number + seed))
-            helped = run_until(target, score, FunctionSearch(alone.seed, ancestors=library[:])) if library else alone
+            helped = (
+                run_until(target, score, FunctionSearch(alone.seed, ancestors=library[:]))
+                if library
+                else alone
+            )
             library[:] = dict.fromkeys([*list(helped.members)[:KEPT], *library])
             tests.append((alone.tests, helped.tests))
         means = [fmean(column) for column in zip(*tests, strict=True)]

@@ -40,11 +40,17 @@ def measure(world: str, seed: int, baselines: bool) -> dict[str, float]:
     training = train_goal(world, seed=seed, baselines=baselines)
     controller, summary, evaluation = training.controller, training.summary, training.evaluation
     assert evaluation
-    row = {"recorded": summary["success_recorded"], "fresh": summary["success_fresh"], **summary["baselines"]}
+    row = {
+        "recorded": summary["success_recorded"],
+        "fresh": summary["success_fresh"],
+        **summary["baselines"],
+    }
     row["runs of 10"] = evaluation.results[0]["completed"]
     row["time s"] = evaluation.results[0]["time_s"] or np.nan
     row["scattered"] = scattered_success(controller, world)
-    if baselines:  # what the function and the practice each add to the controller that is handed over
+    if (
+        baselines
+    ):  # what the function and the practice each add to the controller that is handed over
         ssgas = [Ssga(evaluation.worlds[world], controller.setup)]
         for name, function, epochs in (
             ("no practice", training.findings["GP"].function, 0),
@@ -52,15 +58,26 @@ def measure(world: str, seed: int, baselines: bool) -> dict[str, float]:
         ):
             rules = tuple(rules_of(hand_over(ssgas, function, epochs, seed)))
             row[name] = scattered_success(GoalController(rules, controller.setup), world)
-    print(f"{world:12}{seed:>5}", *(f"{name} {value:.2f}" for name, value in row.items()), sep="  ", end="  ")
+    print(
+        f"{world:12}{seed:>5}",
+        *(f"{name} {value:.2f}" for name, value in row.items()),
+        sep="  ",
+        end="  ",
+    )
     print(summary["function"], flush=True)
     return row
 
 
-def main(worlds: tuple[str, ...] = ("slalom", "three-goals"), seeds: int = 5, baselines: bool = True) -> None:
+def main(
+    worlds: tuple[str, ...] = ("slalom", "three-goals"), seeds: int = 5, baselines: bool = True
+) -> None:
     for world in worlds:
         rows = [measure(world, seed, baselines) for seed in range(seeds)]
-        print(f"{world:12} mean", *(f"{name} {fmean(row[name] for row in rows):.3f}" for name in rows[0]), sep="  ")
+        print(
+            f"{world:12} mean",
+            *(f"{name} {fmean(row[name] for row in rows):.3f}" for name in rows[0]),
+            sep="  ",
+        )
 
 
 if __name__ == "__main__":

@@ -14,12 +14,12 @@ import numpy as np
 import tyro
 
 from sonargym import GoalSetup, load_controller, load_world
-from sonargym.compiled import cores
 from sonargym.learning.lifetime.functions import Function
 from sonargym.learning.lifetime.operators import cross, mutate, new_stream, scatter, select
 from sonargym.learning.lifetime.scores import scorer
 from sonargym.learning.lifetime.search import FunctionSearch, Result
 from sonargym.learning.lifetime.ssga import Ssga
+from sonargym.threads import cores
 from sonargym.worlds.world import World
 
 SETUP = GoalSetup.of()
@@ -34,7 +34,11 @@ def cross_product(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 def numpy_episode(world: World, genome: np.ndarray) -> tuple[np.ndarray, bool]:
     """The GP's variables, and success. Points are complex, and each step is vectorised over rays, walls and rules."""
     starts, ends = (world.edges @ (1, 1j)).T
-    spans, goals, fan = ends - starts, np.array(world.goals) @ (1, 1j), np.exp(1j * SETUP.robot.mounts[:, 2:])
+    spans, goals, fan = (
+        ends - starts,
+        np.array(world.goals) @ (1, 1j),
+        np.exp(1j * SETUP.robot.mounts[:, 2:]),
+    )
     rules = genome[genome[:, 0] > 0]
     offsets, slopes = 1.0 * (rules[:, 1:9] != 2), 1.0 * (rules[:, 1:9] == 2) - (rules[:, 1:9] == 1)
     place, heading, speed, seen = complex(*world.start[:2]), world.start.heading, 0.0, []
@@ -43,17 +47,30 @@ def numpy_episode(world: World, genome: np.ndarray) -> tuple[np.ndarray, bool]:
         goal = complex(to_goals[np.abs(to_goals).argmin()])
         bumped = np.abs(corners + spans * np.clip(-(corners / spans).real, 0, 1)).min() < RADIUS
         if bumped or abs(goal) <= SETUP.arrival or len(seen) == 300:
-            return np.append(len(seen) / 300, np.mean(seen, axis=0)), not bumped and abs(goal) <= SETUP.arrival
+            return np.append(len(seen) / 300, np.mean(seen, axis=0)), not bumped and abs(
+                goal
+            ) <= SETUP.arrival
         rays = fan * complex(math.cos(heading), math.sin(heading))
         closing = cross_product(rays, spans)
         far, share = cross_product(corners, spans) / closing, cross_product(corners, rays) / closing
-        s = np.minimum((np.where((far > 0) & (share >= 0) & (share <= 1), far, np.inf).min(axis=1) - RADIUS) / REACH, 1)
+        s = np.minimum(
+            (np.where((far > 0) & (share >= 0) & (share <= 1), far, np.inf).min(axis=1) - RADIUS)
+            / REACH,
+            1,
+        )
         bearing = math.remainder(math.atan2(goal.imag, goal.real) - heading, math.tau)
         seen.append([abs(bearing) / math.pi, abs(goal) / SETUP.side, *s.tolist()])
-        steering, wanted, strengths = min(max(bearing / TURN, -1), 1), 1.0, (offsets + slopes * s).prod(axis=1)
+        steering, wanted, strengths = (
+            min(max(bearing / TURN, -1), 1),
+            1.0,
+            (offsets + slopes * s).prod(axis=1),
+        )
         if (total := strengths.sum()) > 0:
             clear, (fuzzy_steering, fuzzy_speed) = s.min(), strengths @ rules[:, 9:] / total
-            steering, wanted = clear * steering + (1 - clear) * fuzzy_steering, clear + (1 - clear) * fuzzy_speed
+            steering, wanted = (
+                clear * steering + (1 - clear) * fuzzy_steering,
+                clear + (1 - clear) * fuzzy_speed,
+            )
         half = steering * TURN / 2
         chord = STRIDE * (speed + wanted) / 2 * (math.sin(half) / half if half else 1)
         place += chord * complex(math.cos(heading + half), math.sin(heading + half))
@@ -105,7 +122,9 @@ def main(sample: int = 4) -> None:
         ours, theirs = ours + middle - started, theirs + time.process_time() - middle
     numpy_seconds = sum(work) * theirs / ours
     print(f"{'':10}{'wall s':>9}{'CPU s':>9}")
-    print(f"{'sonargym':10}{seconds:9.1f}{cpu:9.1f}   {cores()} threads; {cpu - sum(work):.1f} s outside the SSGAs")
+    print(
+        f"{'sonargym':10}{seconds:9.1f}{cpu:9.1f}   {cores()} threads; {cpu - sum(work):.1f} s outside the SSGAs"
+    )
     print(f"{'NumPy':10}{numpy_seconds:9.0f}{numpy_seconds:9.0f}   scaled from the sample")
     print(f"{'ratio':10}{numpy_seconds / seconds:9.0f}{numpy_seconds / cpu:9.0f}")
 

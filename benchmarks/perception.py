@@ -35,7 +35,9 @@ SITUATIONS = {
     "Convex corner": replace(ROOM, boundary=dug(8, -6, 16, 1)),
     "Gap of 0.7 m": replace(ROOM, boundary=dug(7.65, -1, 8.35, 1)),
     "Wooden door": replace(
-        ROOM, boundary=dug(7.55, -0.1, 8.45, 1), obstacles=(Shape(shapely.box(7.55, -0.1, 8.45, -0.06), "wood"),)
+        ROOM,
+        boundary=dug(7.55, -0.1, 8.45, 1),
+        obstacles=(Shape(shapely.box(7.55, -0.1, 8.45, -0.06), "wood"),),
     ),
     "Glass wall": replace(ROOM, boundary=ROOM.boundary._replace(material="glass")),
 }
@@ -59,9 +61,17 @@ def errors(world: World) -> Floats:
             x, y, heading = info["pose"]
             if math.dist((x, y), (8, 0)) < NEAR:
                 dx, dy = nearest(world.walls, x, y, math.sin(heading), -math.cos(heading))
-                distance, angle = math.hypot(dx, dy) - setup.robot.radius, math.atan2(dy, dx) - heading + math.pi / 2
+                distance, angle = (
+                    math.hypot(dx, dy) - setup.robot.radius,
+                    math.atan2(dy, dx) - heading + math.pi / 2,
+                )
                 views = [each.state[0]["wall"] for each in senses]
-                found.append([(v["right"] - distance, math.remainder(v["angle"] - angle, math.tau)) for v in views])
+                found.append(
+                    [
+                        (v["right"] - distance, math.remainder(v["angle"] - angle, math.tau))
+                        for v in views
+                    ]
+                )
             observation, *_, info = env.step(agent.act(observation))
     return np.abs(found).mean(axis=0) * (100, 180 / math.pi)
 
@@ -69,7 +79,9 @@ def errors(world: World) -> Floats:
 def compare_with_recording(path: str) -> None:
     real = np.loadtxt(path, delimiter=",", skiprows=1, usecols=range(24)).clip(0, 5)
     angles = (np.arange(1, 25) - 13) * 15.0
-    robot = load_robot("nomad200").but(control_rate=9, sonar={"sensors": angles.tolist(), "max_range": 5})
+    robot = load_robot("nomad200").but(
+        control_rate=9, sonar={"sensors": angles.tolist(), "max_range": 5}
+    )
     setup = WallSetup.of(robot, "left")
     echo = real[:, (angles > 0) & (angles < 180)].min(axis=1)
     counted = (echo < 1) & (real[:, np.abs(angles) <= 30].min(axis=1) > 1.5)
@@ -84,7 +96,10 @@ def compare_with_recording(path: str) -> None:
 
     print("\n| Scans | Lost echoes | Jumps over 0.5 m |\n|---|---|---|")
     runs = {"Recorded": [real]}
-    for name, kind in (("Simulated, roomy worlds", "roomy"), ("Simulated, hard worlds", "generated")):
+    for name, kind in (
+        ("Simulated, roomy worlds", "roomy"),
+        ("Simulated, hard worlds", "generated"),
+    ):
         runs[name] = [simulated_scans(f"{kind}-{number}", setup) for number in range(20)]
     for name, scans in runs.items():
         jumps = np.concatenate([np.abs(np.diff(each, axis=0)) > 0.5 for each in scans])
@@ -93,7 +108,10 @@ def compare_with_recording(path: str) -> None:
 
 def simulated_scans(world: str, setup: WallSetup) -> Floats:
     setup = setup.but(top_speed=0.2)
-    env, agent = WallFollowingEnv(world, backend="kinematic", **vars(setup)), load_controller("wall").agent(setup)
+    env, agent = (
+        WallFollowingEnv(world, backend="kinematic", **vars(setup)),
+        load_controller("wall").agent(setup),
+    )
     observation, scans = env.reset(seed=0)[0], []
     for _ in range(1000):
         observation, _, bumped, _, info = env.step(agent.act(observation))
@@ -106,6 +124,8 @@ def simulated_scans(world: str, setup: WallSetup) -> Floats:
 if __name__ == "__main__":
     print(f"| Situation | {' | '.join(PERCEPTIONS)} |\n|---|---|---|")
     for situation, world in SITUATIONS.items():
-        print(f"| {situation} | {' | '.join(f'{cm:.1f} cm, {degrees:.1f}°' for cm, degrees in errors(world))} |")
+        print(
+            f"| {situation} | {' | '.join(f'{cm:.1f} cm, {degrees:.1f}°' for cm, degrees in errors(world))} |"
+        )
     if len(sys.argv) > 1:
         compare_with_recording(sys.argv[1])

@@ -19,8 +19,8 @@ from sonargym import load_robot, load_world
 from sonargym.compiled import kernel
 from sonargym.plane import Pose
 from sonargym.robots.backend import SIMULATORS
-from sonargym.robots.kinematic import glide
-from sonargym.robots.simulation import Simulation, build_simulation, place
+from sonargym.robots.simulators.kinematic import step_kinematic
+from sonargym.robots.simulators.simulation import Simulation, build_simulation, place
 from sonargym.worlds.files import write_world
 from sonargym.worlds.walls import Walls
 from sonargym.worlds.world import Shape, World
@@ -43,7 +43,9 @@ print(len(world.edges), time.process_time() - began, (peak() - before) / 1024)
 def rough_e() -> World:
     smooth = load_world("E")
     ring = smooth.boundary.outline.exterior
-    points = shapely.get_coordinates(ring.interpolate(np.arange(SEGMENTS) / SEGMENTS, normalized=True))
+    points = shapely.get_coordinates(
+        ring.interpolate(np.arange(SEGMENTS) / SEGMENTS, normalized=True)
+    )
     points += np.random.default_rng(0).uniform(-0.002, 0.002, points.shape)
     return World("E, rough", Shape(shapely.Polygon(points), "plaster"), start=smooth.start)
 
@@ -52,15 +54,26 @@ def building() -> World:
     """Ten by ten rooms of 6 m, each with doorways and furniture."""
     rng, pieces = np.random.default_rng(0), []
     for x, y in 6 * np.indices((10, 10)).reshape(2, -1).T:
-        pieces += [shapely.box(x + 2, y + 5.9, x + 6, y + 6), shapely.box(x + 5.9, y + 2, x + 6, y + 6)]
+        pieces += [
+            shapely.box(x + 2, y + 5.9, x + 6, y + 6),
+            shapely.box(x + 5.9, y + 2, x + 6, y + 6),
+        ]
         for spot in rng.choice(16, 6, replace=False):
-            pieces.append(shapely.Point(x + 2.2 + spot % 4, y + 2.2 + spot // 4).buffer(0.2, quad_segs=2))
-    return World("building", Shape(shapely.box(0, 0, 60, 60), "plaster"), tuple(Shape(p, "wood") for p in pieces))
+            pieces.append(
+                shapely.Point(x + 2.2 + spot % 4, y + 2.2 + spot // 4).buffer(0.2, quad_segs=2)
+            )
+    return World(
+        "building",
+        Shape(shapely.box(0, 0, 60, 60), "plaster"),
+        tuple(Shape(p, "wood") for p in pieces),
+    )
 
 
 def poses_in(world: World, count: int = 60) -> list[Pose]:
     rng, (left, bottom, right, top) = np.random.default_rng(0), world.free_space.bounds
-    poses = (Pose(*rng.uniform((left, bottom, -3), (right, top, 3)).tolist()) for _ in range(40 * count))
+    poses = (
+        Pose(*rng.uniform((left, bottom, -3), (right, top, 3)).tolist()) for _ in range(40 * count)
+    )
     return [pose for pose in poses if 0.6 < world.clearance(pose.x, pose.y) < 1.0][:count]
 
 
@@ -68,14 +81,16 @@ def poses_in(world: World, count: int = 60) -> list[Pose]:
 def circle_round(simulation: Simulation, walls: Walls, pose: Pose, steps: int) -> None:
     place(simulation, walls, pose, 0)
     for _ in range(steps):
-        glide(simulation, walls, 0.1, 0.7)
+        step_kinematic(simulation, walls, 0.1, 0.7)
 
 
 def step_seconds(world: World, backend: str) -> float:
     """Of one step of the env, or of the compiled simulator alone."""
     poses, rounds = poses_in(world), np.zeros(ROUNDS)
     simulation, action = build_simulation(load_robot("nomad200")), np.array([0.04, 0.9], np.float32)
-    env = gymnasium.make("sonargym/WallFollowing-v0", world=world, backend=backend.replace("compiled", "kinematic"))
+    env = gymnasium.make(
+        "sonargym/WallFollowing-v0", world=world, backend=backend.replace("compiled", "kinematic")
+    )
     for number in range(ROUNDS):
         for pose in poses:
             env.reset(seed=0, options={"pose": pose})
@@ -106,16 +121,24 @@ def write_map(folder: Path, floors: int) -> Path:
 
 def load_cost(path: Path) -> np.ndarray:
     """Segments, seconds, and MB of peak memory, in a process of its own."""
-    outputs = [subprocess.check_output([sys.executable, "-c", LOAD, path], text=True) for _ in range(3)]
+    outputs = [
+        subprocess.check_output([sys.executable, "-c", LOAD, path], text=True) for _ in range(3)
+    ]
     return np.array([output.split() for output in outputs], float).min(axis=0)
 
 
 def main() -> None:
     worlds = [load_world("E"), building(), rough_e()]
-    print(f"{'us a step (speed over E)':26}" + "".join(f"{f'{w.name} ({len(w.edges):,})':>20}" for w in worlds))
+    print(
+        f"{'us a step (speed over E)':26}"
+        + "".join(f"{f'{w.name} ({len(w.edges):,})':>20}" for w in worlds)
+    )
     for backend in (*SIMULATORS, "compiled"):
         seconds = [step_seconds(world, backend) for world in worlds]
-        print(f"{backend:26}" + "".join(f"{f'{1e6 * each:.1f} ({seconds[0] / each:.2f})':>20}" for each in seconds))
+        print(
+            f"{backend:26}"
+            + "".join(f"{f'{1e6 * each:.1f} ({seconds[0] / each:.2f})':>20}" for each in seconds)
+        )
 
     print(f"\n{'loading':26}{'segments':>10}{'s':>10}{'MB':>10}")
     with tempfile.TemporaryDirectory() as folder:
@@ -125,7 +148,11 @@ def main() -> None:
             write_world(load_world(source), path)
         for kind, paths in (("ROS map", maps), ("world file", files)):
             usual, large = map(load_cost, paths)
-            for label, row in ((kind, usual), ("  ten times as large", large), ("  ratio", large / usual)):
+            for label, row in (
+                (kind, usual),
+                ("  ten times as large", large),
+                ("  ratio", large / usual),
+            ):
                 print(f"{label:26}{row[0]:10,.0f}{row[1]:10.2f}{row[2]:10.1f}")
 
 

@@ -19,7 +19,7 @@ import gymnasium
 from wcor import seconds
 
 from sonargym import evaluate, load_agent
-from sonargym.evaluation.output import write_results
+from sonargym.evaluation.reports.output import write_results
 
 HERE = Path(__file__).parent
 MAIN_JOB = ("-m", "sonargym", "train-wall")
@@ -28,7 +28,10 @@ MAIN_JOB = ("-m", "sonargym", "train-wall")
 def process(*arguments: str, tries: int = 1, **environment: str) -> float:
     with tempfile.TemporaryDirectory() as folder:
         command, env = [sys.executable, *arguments], os.environ | environment
-        return seconds(lambda: subprocess.run(command, cwd=folder, env=env, check=True, capture_output=True), tries)
+        return seconds(
+            lambda: subprocess.run(command, cwd=folder, env=env, check=True, capture_output=True),
+            tries,
+        )
 
 
 def show(name: str, figure: str) -> None:
@@ -36,12 +39,20 @@ def show(name: str, figure: str) -> None:
 
 
 def time_commands() -> None:
-    numpy, usage = process("-c", "import numpy", tries=7), process("-m", "sonargym", "--help", tries=7)
+    numpy, usage = (
+        process("-c", "import numpy", tries=7),
+        process("-m", "sonargym", "--help", tries=7),
+    )
     show("sonargym --help", f"{usage:.2f} s, {usage / numpy:.1f}× importing NumPy")
     with tempfile.TemporaryDirectory() as cache:
         first, second = (process(*MAIN_JOB, NUMBA_CACHE_DIR=cache) for _ in range(2))
-    show("sonargym train-wall", f"{second:.0f} s, and {first - second:.0f} s more with nothing compiled")
-    show("sonargym evaluate wall", f"{process('-m', 'sonargym', 'evaluate', 'wall', tries=2):.1f} s")
+    show(
+        "sonargym train-wall",
+        f"{second:.0f} s, and {first - second:.0f} s more with nothing compiled",
+    )
+    show(
+        "sonargym evaluate wall", f"{process('-m', 'sonargym', 'evaluate', 'wall', tries=2):.1f} s"
+    )
 
 
 def time_act(name: str, task: str, world: str) -> None:
@@ -52,15 +63,22 @@ def time_act(name: str, task: str, world: str) -> None:
             observations.append(observation)
             observation = env.step(agent.act(observation))[0]
     stream = cycle(observations)
-    show(f"{name}.act", f"{1e3 * seconds(lambda: [agent.act(next(stream)) for _ in range(1000)], 5):.1f} µs")
+    show(
+        f"{name}.act",
+        f"{1e3 * seconds(lambda: [agent.act(next(stream)) for _ in range(1000)], 5):.1f} µs",
+    )
 
 
 def time_evaluation(runs: int) -> None:
     evaluation = evaluate("wall", runs=runs)
-    show(f"evaluate, {6 * runs} laps in PyBullet", f"{seconds(lambda: evaluate('wall', runs=runs)):.2f} s")
+    show(
+        f"evaluate, {6 * runs} laps in PyBullet",
+        f"{seconds(lambda: evaluate('wall', runs=runs)):.2f} s",
+    )
     with tempfile.TemporaryDirectory() as folder:
         show(
-            "  writing their report and tracks", f"{seconds(lambda: write_results(Path(folder), evaluation), 2):.2f} s"
+            "  writing their report and tracks",
+            f"{seconds(lambda: write_results(Path(folder), evaluation), 2):.2f} s",
         )
 
 

@@ -15,17 +15,31 @@ import numpy as np
 from deap import cma
 
 from sonargym import WallSetup, load_controller
-from sonargym.compiled import Floats, cores, spread
-from sonargym.controllers.pid import GAINS, PERCEPTION, PidPilot, build_pid_pilot, restart_pid, steer_pid
+from sonargym.compiled import Floats
+from sonargym.controllers.pid import (
+    GAINS,
+    PERCEPTION,
+    PidPilot,
+    build_pid_pilot,
+    restart_pid,
+    steer_pid,
+)
 from sonargym.learning import practice, rollout
 from sonargym.learning.genome import PERCEPTION_RANGES
 from sonargym.plane import Pose
+from sonargym.threads import cores, parallel_map
 
 GROUNDS, POPULATION, STEP = 400, 16, 0.05
 RACE_ROUNDS = 6  # a round is a drive on every ground
 
 LIMITS = {
-    **{"near": (0, 4), "far": (0, 4), "integral": (0, 0.5), "windup": (0, 0.3), "approach": (0.1, 1.4)},
+    **{
+        "near": (0, 4),
+        "far": (0, 4),
+        "integral": (0, 0.5),
+        "windup": (0, 0.3),
+        "approach": (0.1, 1.4),
+    },
     **{
         "left": (0.3, 5),
         "right": (0.3, 5),
@@ -58,15 +72,23 @@ def build_grounds(rng: np.random.Generator) -> list[tuple[practice.Ground, PidPi
         setup = setups[number % len(setups)]
         ground = practice.build_ground(replace(controller, setup=setup), rng)
         setup = replace(
-            setup, **{name: ground.pilot.senses.state[0]["scale"][name] for name in ("wall_distance", "top_speed")}
+            setup,
+            **{
+                name: ground.pilot.senses.state[0]["scale"][name]
+                for name in ("wall_distance", "top_speed")
+            },
         )
         pilot = build_pid_pilot(setup, GAINS, PERCEPTION)
-        grounds.append((ground, pilot._replace(senses=ground.pilot.senses, safety=ground.pilot.safety)))
+        grounds.append(
+            (ground, pilot._replace(senses=ground.pilot.senses, safety=ground.pilot.safety))
+        )
     return grounds
 
 
 def decoded(genome: Floats) -> dict[str, float]:
-    return dict(zip(LIMITS, (LOW + np.clip(genome, 0, 1) * (HIGH - LOW)).round(3).tolist(), strict=True))
+    return dict(
+        zip(LIMITS, (LOW + np.clip(genome, 0, 1) * (HIGH - LOW)).round(3).tolist(), strict=True)
+    )
 
 
 def costs(genomes: list[Floats], grounds: list[Any], rng: np.random.Generator) -> Floats:
@@ -76,17 +98,24 @@ def costs(genomes: list[Floats], grounds: list[Any], rng: np.random.Generator) -
 
     def drives(first: int) -> Floats:
         totals = np.zeros(len(candidates))
-        for (ground, pilot), (start, seed) in zip(grounds[first :: cores()], draws[first :: cores()], strict=True):
+        for (ground, pilot), (start, seed) in zip(
+            grounds[first :: cores()], draws[first :: cores()], strict=True
+        ):
             for index, values in enumerate(candidates):
                 for name, value in values.items():
                     part, _, field = name.rpartition(".")
                     (pilot.senses.state["settings"] if part else pilot.loops)[field] = value
                 totals[index] += drive_cost(
-                    ground.course, pilot, Pose(*ground.starts[start].tolist()), seed, ground.steps, ground.has_circuit
+                    ground.course,
+                    pilot,
+                    Pose(*ground.starts[start].tolist()),
+                    seed,
+                    ground.steps,
+                    ground.has_circuit,
                 )
         return totals
 
-    return np.sum(spread(drives, range(cores())), axis=0) / len(grounds)
+    return np.sum(parallel_map(drives, range(cores())), axis=0) / len(grounds)
 
 
 class Candidate(list[float]):
@@ -109,12 +138,20 @@ def main(generations: int) -> None:
             candidate.fitness = -cost
         strategy.update(population)
         means.append(strategy.centroid)
-        print(f"generation {generation}: median cost {np.median(scored):.3f}, step {strategy.sigma:.3f}", flush=True)
+        print(
+            f"generation {generation}: median cost {np.median(scored):.3f}, step {strategy.sigma:.3f}",
+            flush=True,
+        )
     finalists = [means[0], *(np.mean(means[-count:], axis=0) for count in (1, 5, 15))]
     unseen = build_grounds(rng)
     raced = np.mean([costs(finalists, unseen, rng) for _ in range(RACE_ROUNDS)], axis=0)
-    print(f"In new worlds, the shipped values cost {raced[0]:.3f}, and the best tuned ones {raced[1:].min():.3f}:")
-    print(*(f"{name}={value}" for name, value in decoded(finalists[1 + raced[1:].argmin()]).items()), sep=", ")
+    print(
+        f"In new worlds, the shipped values cost {raced[0]:.3f}, and the best tuned ones {raced[1:].min():.3f}:"
+    )
+    print(
+        *(f"{name}={value}" for name, value in decoded(finalists[1 + raced[1:].argmin()]).items()),
+        sep=", ",
+    )
 
 
 if __name__ == "__main__":

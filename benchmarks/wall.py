@@ -11,7 +11,7 @@ import numpy as np
 
 from sonargym import evaluate, load_agent, load_controller, load_robot, load_world
 from sonargym.compiled import Floats
-from sonargym.controllers.foreign import RandomAgent
+from sonargym.evaluation.external import RandomAgent
 from sonargym.evaluation.metrics import SPEED
 from sonargym.evaluation.results import Evaluation
 from sonargym.worlds.catalog import TEST_WORLDS
@@ -20,7 +20,15 @@ from sonargym.worlds.world import World
 NOMAD = load_robot("nomad200")
 METRICS = {"error_cm": ".1f", "speed_cm_s": ".1f", "speed_change_cm_s": ".2f"}
 METRIC_HEADINGS = ("Error cm", "Speed cm/s", "Change cm/s")
-OUTCOME_HEADINGS = ("Done", "Collisions", "Stalls", "Time-outs", "Filter %", *METRIC_HEADINGS, "Least clearance cm")
+OUTCOME_HEADINGS = (
+    "Done",
+    "Collisions",
+    "Stalls",
+    "Time-outs",
+    "Filter %",
+    *METRIC_HEADINGS,
+    "Least clearance cm",
+)
 
 
 def family(name: str, count: int) -> list[World]:
@@ -46,7 +54,10 @@ def laps(summary: dict[str, Any]) -> str:
 
 
 def metrics(summary: dict[str, Any]) -> list[str]:
-    return ["-" if summary[key] is None else format(summary[key], style) for key, style in METRICS.items()]
+    return [
+        "-" if summary[key] is None else format(summary[key], style)
+        for key, style in METRICS.items()
+    ]
 
 
 def outcomes(name: str, **options: Any) -> None:
@@ -58,12 +69,16 @@ def outcomes(name: str, **options: Any) -> None:
 
 def glazed(name: str) -> World:
     world = load_world(name)
-    boundary, *obstacles = (shape._replace(material="glass") for shape in (world.boundary, *world.obstacles))
+    boundary, *obstacles = (
+        shape._replace(material="glass") for shape in (world.boundary, *world.obstacles)
+    )
     return replace(world, boundary=boundary, obstacles=tuple(obstacles))
 
 
 def what_each_part_buys(hard: list[World]) -> None:
-    heading("Controller", "Rules", "Laps of A–F", *METRIC_HEADINGS, "Hard worlds", "Collisions there")
+    heading(
+        "Controller", "Rules", "Laps of A–F", *METRIC_HEADINGS, "Hard worlds", "Collisions there"
+    )
     paper = load_controller("paper")
     agents = {
         "`paper`, `lines` perception, no recovery or filter": paper.but("lines", recovery=False),
@@ -86,9 +101,12 @@ def shorter_edge_ranges(trials: dict[str, dict[str, Any]]) -> None:
         robot = NOMAD.but(sonar={"edge_range": edge_range})
         agent = "wall" if is_told else load_agent("wall")
         hard, furnished, *maps = (
-            overall(evaluate(agent, robot=robot, backend="kinematic", **options)) for options in trials.values()
+            overall(evaluate(agent, robot=robot, backend="kinematic", **options))
+            for options in trials.values()
         )
-        in_maps = {key: sum(each[key] for each in maps) for key in ("completed", "runs", "collisions")}
+        in_maps = {
+            key: sum(each[key] for each in maps) for key in ("completed", "runs", "collisions")
+        }
         cells = (f"{laps(each)}, {each['collisions']}" for each in (hard, furnished, in_maps))
         row(f"{edge_range:g} m", f"{edge_range if is_told else 1:g} m", *cells)
 
@@ -101,12 +119,22 @@ class Reckless(RandomAgent):
 
 
 def reckless_driving(worlds: list[World]) -> None:
-    heading("Full throttle, random steering, 120 s", "Runs", "Collisions", "Stalls", "Mean speed cm/s")
+    heading(
+        "Full throttle, random steering, 120 s", "Runs", "Collisions", "Stalls", "Mean speed cm/s"
+    )
     for name, safety in (("Alone", False), ("Behind the filter", True)):
-        evaluation = evaluate(Reckless(), worlds, runs=1, seconds=120, safety=safety, backend="kinematic")
+        evaluation = evaluate(
+            Reckless(), worlds, runs=1, seconds=120, safety=safety, backend="kinematic"
+        )
         summary = overall(evaluation)
         speeds = np.concatenate([run.track[:, SPEED] for (run,) in evaluation.runs.values()])
-        row(name, summary["runs"], summary["collisions"], summary["stalls"], f"{100 * speeds.mean():.1f}")
+        row(
+            name,
+            summary["runs"],
+            summary["collisions"],
+            summary["stalls"],
+            f"{100 * speeds.mean():.1f}",
+        )
 
 
 def main(maps: list[str]) -> None:
@@ -116,7 +144,10 @@ def main(maps: list[str]) -> None:
     buildings = {
         "500 hard worlds": {"worlds": hard, "runs": 1},
         "500 furnished worlds, 180 s": {"worlds": furnished, "runs": 1, "seconds": 180},
-        **{f"{path}, 600 s": {"worlds": load_world(path), "runs": 50, "seconds": 600} for path in maps},
+        **{
+            f"{path}, 600 s": {"worlds": load_world(path), "runs": 50, "seconds": 600}
+            for path in maps
+        },
     }
     heading("Trial", *OUTCOME_HEADINGS)
     for name, options in buildings.items():

@@ -33,22 +33,34 @@ class NumpyFitness:
         examples = generate_examples(behaviour)
         antecedents = search_space(behaviour, examples).antecedents
         self.ours = Fitness(behaviour, examples, antecedents)
-        self.degrees = matching_degrees(behaviour.inputs, antecedents, examples.states).T.astype(dtype, order="C")
+        self.degrees = matching_degrees(behaviour.inputs, antecedents, examples.states).T.astype(
+            dtype, order="C"
+        )
         self.degrees[self.degrees < 1e-9] = 0
         distance, quotient, degrees, self.speed = examples.states.T.astype(dtype, order="C")
-        self.offset, self.angle = distance - np.minimum(1, distance * (1 + quotient) / 2), np.radians(degrees)
+        self.offset, self.angle = (
+            distance - np.minimum(1, distance * (1 + quotient) / 2),
+            np.radians(degrees),
+        )
         self.best = examples.scores.astype(dtype) + 1
         horizon = robot.max_speed / robot.max_acceleration
-        self.turn, self.travel = robot.max_turn_rate * horizon, robot.max_speed * horizon / SETUP.wall_distance
+        self.turn, self.travel = (
+            robot.max_turn_rate * horizon,
+            robot.max_speed * horizon / SETUP.wall_distance,
+        )
 
     def __call__(self, peaks: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        terms = np.concatenate([peaks[..., 0] * weights, peaks[..., 1] * weights, weights], dtype=self.degrees.dtype)
+        terms = np.concatenate(
+            [peaks[..., 0] * weights, peaks[..., 1] * weights, weights], dtype=self.degrees.dtype
+        )
         accelerations, turns, totals = (terms @ self.degrees).reshape(3, len(weights), -1)
         shares = 1 / np.maximum(totals, 1e-30)
         speed = np.clip(self.speed + accelerations * shares, 0, 1)
         angle = self.angle - self.turn * turns * shares
         offset = self.offset - self.travel * speed * np.sin(0.5 * (self.angle + angle))
-        shortfall = 1 - self.best / (400 * abs(offset) + 50 * (1 - speed) + 180 / np.pi / 7.5 * abs(angle) + 1)
+        shortfall = 1 - self.best / (
+            400 * abs(offset) + 50 * (1 - speed) + 180 / np.pi / 7.5 * abs(angle) + 1
+        )
         g = np.where(shortfall >= 0, 1000 * shortfall + 1, np.exp(shortfall))
         return np.einsum("ij,ij->i", g, g) / (2 * g.shape[1])
 
@@ -80,12 +92,19 @@ def whole_process() -> None:
     script = Path(__file__).parents[1] / "scripts" / "train_wall.py"
     with tempfile.TemporaryDirectory() as out:
         subprocess.run(
-            [sys.executable, script, "--no-refine", "--no-eval", "--out", out], check=True, capture_output=True
+            [sys.executable, script, "--no-refine", "--no-eval", "--out", out],
+            check=True,
+            capture_output=True,
         )
 
 
 def search_seconds(method: str, precisions: tuple[float, ...] = PRECISIONS) -> float:
-    return seconds(lambda: list(new_search(method, wall_behaviour(SETUP, precisions), WcorSettings(), 0).evolve()), 2)
+    return seconds(
+        lambda: list(
+            new_search(method, wall_behaviour(SETUP, precisions), WcorSettings(), 0).evolve()
+        ),
+        2,
+    )
 
 
 def main() -> None:
@@ -102,7 +121,9 @@ def main() -> None:
         ratios = f"{taken / process:.1f}× the process, {taken / searches['wcor']:.1f}× the search"
         print(f"{f'NumPy fitness alone, {name}':<60}{taken:7.2f} s   {ratios}")
     taken, examples = search_seconds("wcor", TENFOLD), len(wall_behaviour(SETUP, TENFOLD).states())
-    print(f"{f'wcor with {examples:,} examples':<60}{taken:7.2f} s   {taken / searches['wcor']:.1f}× that with 5,070")
+    print(
+        f"{f'wcor with {examples:,} examples':<60}{taken:7.2f} s   {taken / searches['wcor']:.1f}× that with 5,070"
+    )
 
 
 if __name__ == "__main__":

@@ -24,11 +24,11 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.vec_env import VecNormalize
 
 import sonargym
-from sonargym.controllers.foreign import ForeignAgent
 from sonargym.controllers.observation import GOAL_BEARING, GOAL_DISTANCE, MOTION_FIELDS, SPEED, TURN
 from sonargym.controllers.unfinished import INTERRUPTED
 from sonargym.envs.vector import make_goal_envs, make_wall_envs
 from sonargym.errors import require_within
+from sonargym.evaluation.external import ExternalAgent
 from sonargym.output.files import write_text
 from sonargym.output.folder import OutputFolder, claim_folder, new_folder
 
@@ -77,8 +77,16 @@ class Features(BaseFeaturesExtractor):
             4.0 * motion[:, TURN, None],
         ]
         if self.has_goal:
-            bearing, distance = observations[:, GOAL_BEARING, None], observations[:, GOAL_DISTANCE, None]
-            parts += [2.0 * bearing.sin(), 2.0 * bearing.cos(), bearing, distance.clamp(max=5.0) / 2.5 - 1.0]
+            bearing, distance = (
+                observations[:, GOAL_BEARING, None],
+                observations[:, GOAL_DISTANCE, None],
+            )
+            parts += [
+                2.0 * bearing.sin(),
+                2.0 * bearing.cos(),
+                bearing,
+                distance.clamp(max=5.0) / 2.5 - 1.0,
+            ]
         return torch.cat(parts, dim=1)
 
 
@@ -108,10 +116,21 @@ def build_model(settings: Settings) -> BaseAlgorithm:
         "device": "cpu",
     }
     if settings.algorithm == "sac":
-        updates: dict[str, Any] = {"learning_starts": 5000, "n_steps": 3, "tau": 0.02, "ent_coef": "auto_0.02"}
+        updates: dict[str, Any] = {
+            "learning_starts": 5000,
+            "n_steps": 3,
+            "tau": 0.02,
+            "ent_coef": "auto_0.02",
+        }
         return SAC("MlpPolicy", scaled, policy_kwargs=policy, **updates, **shared)
     policy["log_std_init"] = -0.5
-    rollouts = {"n_steps": 64, "batch_size": 1024, "n_epochs": 5, "gae_lambda": 0.9, "ent_coef": 0.003}
+    rollouts = {
+        "n_steps": 64,
+        "batch_size": 1024,
+        "n_epochs": 5,
+        "gae_lambda": 0.9,
+        "ent_coef": 0.003,
+    }
     return PPO("MlpPolicy", scaled, policy_kwargs=policy, **rollouts, **shared)
 
 
@@ -126,7 +145,10 @@ class KeepBest(BaseCallback):
 
     def _on_step(self) -> bool:
         done = len(self.history) + 1
-        if done < self.settings.checkpoints and self.num_timesteps * self.settings.checkpoints >= done * self.steps:
+        if (
+            done < self.settings.checkpoints
+            and self.num_timesteps * self.settings.checkpoints >= done * self.steps
+        ):
             self._validate()
             self._save(is_finished=False)
         return True
@@ -137,10 +159,20 @@ class KeepBest(BaseCallback):
 
     def _validate(self) -> None:
         settings, family = self.settings, TASKS[self.settings.task][1]
-        worlds = [f"{family}-{FIRST_VALIDATION_WORLD + number}" for number in range(settings.validation_worlds)]
-        rows = sonargym.evaluate(ForeignAgent(self.model), worlds, task=settings.task, runs=1, backend="kinematic")
-        counts = {key: sum(row[key] for row in rows.results) for key in ("runs", "completed", "collisions")}
-        self.history.append({"steps": self.num_timesteps, "cpu_seconds": round(time.process_time()), **counts})
+        worlds = [
+            f"{family}-{FIRST_VALIDATION_WORLD + number}"
+            for number in range(settings.validation_worlds)
+        ]
+        rows = sonargym.evaluate(
+            ExternalAgent(self.model), worlds, task=settings.task, runs=1, backend="kinematic"
+        )
+        counts = {
+            key: sum(row[key] for row in rows.results)
+            for key in ("runs", "completed", "collisions")
+        }
+        self.history.append(
+            {"steps": self.num_timesteps, "cpu_seconds": round(time.process_time()), **counts}
+        )
         print(", ".join(f"{key} {value:,}" for key, value in self.history[-1].items()), flush=True)
         if self._best() is self.history[-1]:
             self.best_model = {state: self._model_file(state) for state in (True, False)}
@@ -175,7 +207,9 @@ def train(settings: Settings) -> Path:
     require_within("--steps", steps, 1, 1e12)
     require_within("--seed", settings.seed, 0, 2**32 - 1)
     for name in ("worlds", "validation_worlds", "checkpoints"):
-        require_within(f"--{name.replace('_', '-')}", getattr(settings, name), 1, FIRST_VALIDATION_WORLD)
+        require_within(
+            f"--{name.replace('_', '-')}", getattr(settings, name), 1, FIRST_VALIDATION_WORLD
+        )
     out = settings.out or new_folder(f"{settings.algorithm}-{settings.task}")
     torch.set_num_threads(1)  # more only slow so small a network down
     torch.distributions.Distribution.set_default_validate_args(False)

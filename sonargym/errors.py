@@ -30,4 +30,6 @@ def require_within(name: str, value: float, low: float, high: float) -> None:
 def require_library(user: str, module: str, package: str) -> None:
     """Refuse what needs an extra that is absent. The advice names the package, so that it needs no checkout."""
     if find_spec(module) is None:
-        raise InputError(f"{user} needs a library that is not installed; run: pip install {package}")
+        raise InputError(
+            f"{user} needs a library that is not installed; run: pip install {package}"
+        )

@@ -7,57 +7,61 @@ entry. Here an entry is named by a hash of all that its code depends on, and car
 import hashlib
 import inspect
 import os
-import pickle
 import re
 import sys
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-import numba
 import platformdirs
-from numba.core.base import BaseContext
-from numba.core.caching import NullCache
-from numba.core.compiler import CompileResult
-from numba.core.serialize import dumps
 
 FOLDER = Path(os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("sonargym"))
 CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 
-class KernelCache(NullCache):  # type: ignore[misc]
-    """A file for each signature of one function. A missing or damaged one is compiled again."""
+class CacheEntry:
+    """The file of one signature of one kernel.
 
-    def __init__(self, function: Callable[..., object]) -> None:
-        self._function = function
-        self._fingerprint = _fingerprint(function.__module__)
+    Users' code has no file, since we can't tell what it depends on.
 
-    def load_overload(self, signature: object, context: BaseContext) -> CompileResult | None:
-        context.refresh()
+    Args:
+        function: The kernel's Python function.
+        classes: The classes in its signature, whose methods it may call.
+        key: The signature and the compiler, as text.
+    """
+
+    def __init__(self, function: Callable[..., object], classes: Sequence[type], key: str) -> None:
+        self.path = None
+        if _is_ours(function) and all(map(_is_ours, classes)):
+            sources = [(each.__qualname__, _fingerprint(each.__module__)) for each in classes]
+            name = f"{function.__qualname__}-{_hash(repr((key, sources, sys.version)))}.kernel"
+            self.path = FOLDER / _fingerprint(function.__module__) / name
+
+    def read(self) -> bytes | None:
+        """The machine code; None if it is missing or damaged."""
         try:
-            content = self._path(signature, context).read_bytes()
+            content = self.path.read_bytes() if self.path else b""
         except OSError:
             return None
         payload = content[CHECKSUM_BYTES:]
-        if content[:CHECKSUM_BYTES] != hashlib.sha256(payload).digest():
-            return None
-        return CompileResult._rebuild(context, *pickle.loads(payload))
+        return payload if content[:CHECKSUM_BYTES] == hashlib.sha256(payload).digest() else None
 
-    def save_overload(self, signature: object, compiled: CompileResult) -> None:
-        payload = dumps(compiled._reduce())
-        path = self._path(signature, compiled.target_context)
-        draft = path.with_name(uuid.uuid4().hex)
-        with suppress(OSError):  # a full or read-only cache costs only time
-            path.parent.mkdir(parents=True, exist_ok=True)
+    def write(self, payload: bytes) -> None:
+        """Save the machine code. A full or read-only cache costs only time."""
+        assert self.path
+        draft = self.path.with_name(uuid.uuid4().hex)
+        with suppress(OSError):
+            self.path.parent.mkdir(parents=True, exist_ok=True)
             draft.write_bytes(hashlib.sha256(payload).digest() + payload)
-            draft.replace(path)
+            draft.replace(self.path)
 
-    def _path(self, signature: object, context: BaseContext) -> Path:
-        toolchain = (sys.version, numba.__version__, context.codegen().magic_tuple())
-        key = hashlib.sha256(repr((signature, toolchain)).encode()).hexdigest()[:24]
-        return FOLDER / self._fingerprint / f"{self._function.__name__}-{key}.kernel"
+
+def _is_ours(definition: Callable[..., object]) -> bool:
+    """Whether a function or class is in this package, and is not made anew by each call."""
+    is_in_package = (definition.__module__ or "").startswith("sonargym.")
+    return is_in_package and "<locals>" not in definition.__qualname__
 
 
 @cache
@@ -65,7 +69,10 @@ def _fingerprint(module: str) -> str:
     """A hash of a module's source and, if it uses kernels, of the modules that it imports."""
     source = inspect.getsource(sys.modules[module])
     imported = re.findall(r"^from (sonargym\.[\w.]+) import", source, re.MULTILINE)
-    if "sonargym.compiled" not in imported:
+    if not {"sonargym.compiled", "sonargym.numba_internals"} & set(imported):
         imported = []
-    parts = [source, *map(_fingerprint, imported)]
-    return hashlib.sha256("".join(parts).encode()).hexdigest()[:16]
+    return _hash("".join([source, *map(_fingerprint, imported)]))
+
+
+def _hash(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:24]

@@ -20,7 +20,9 @@ MAX_FILE_BYTES = 20_000_000
 class Schema(pydantic.BaseModel):
     """A part of a file: unknown keys, NaN and infinity are errors."""
 
-    model_config = pydantic.ConfigDict(extra="forbid", allow_inf_nan=False, frozen=True, defer_build=True)
+    model_config = pydantic.ConfigDict(
+        extra="forbid", allow_inf_nan=False, frozen=True, defer_build=True
+    )
 
     @classmethod
     def checked_changes(cls, changes: Mapping[str, Any]) -> dict[str, Any]:
@@ -47,7 +49,9 @@ def shipped(folder: Path, suffix: str) -> dict[str, Path]:
     return {path.stem: path for path in sorted(folder.glob(f"*{suffix}"))}
 
 
-def locate(kind: str, name: str | os.PathLike[str], known: Mapping[str, Path], others: Iterable[str] = ()) -> Path:
+def locate(
+    kind: str, name: str | os.PathLike[str], known: Mapping[str, Path], others: Iterable[str] = ()
+) -> Path:
     """The file that a shipped name, in any letter case, or a path stands for. `others` are names that have no file."""
     for known_name, path in known.items():
         if isinstance(name, str) and name.strip().casefold() == known_name.casefold():
@@ -67,7 +71,9 @@ def read_bytes(path: Path) -> bytes:
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     if len(content) > MAX_FILE_BYTES:
-        raise InputError(f"{path}: the file is larger than the limit of {MAX_FILE_BYTES // 10**6} MB")
+        raise InputError(
+            f"{path}: the file is larger than the limit of {MAX_FILE_BYTES // 10**6} MB"
+        )
     return content
 
 
@@ -85,7 +91,9 @@ def read_json(path: Path) -> Any:
     try:
         return json.loads(read_bytes(path), object_pairs_hook=mapping)
     except json.JSONDecodeError as error:
-        raise InputError(f"{path}: line {error.lineno}: not valid JSON: {_json_fault(error)}") from None
+        raise InputError(
+            f"{path}: line {error.lineno}: not valid JSON: {_json_fault(error)}"
+        ) from None
     except UnicodeDecodeError:
         raise InputError(f"{path}: not a JSON file in UTF-8") from None
     except InputError:
@@ -102,7 +110,9 @@ def parse_json(path: Path, schema: type[Parsed]) -> Parsed:
 
 def _json_fault(error: json.JSONDecodeError) -> str:
     before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
-    if before.endswith(",") and rest.startswith(("]", "}")):  # as when the last rule has been deleted
+    if before.endswith(",") and rest.startswith(
+        ("]", "}")
+    ):  # as when the last rule has been deleted
         return f"remove the comma before {rest[0]!r}"
     return f"{error.msg}: {rest.splitlines()[0][:20]!r}" if rest else "the file ends too soon"
 
@@ -124,7 +134,11 @@ def first_problem(error: pydantic.ValidationError) -> tuple[Sequence[str | int],
     problem = min(problems, key=lambda problem: problem["type"] != "extra_forbidden")
     place, cause = problem["loc"], problem["msg"].removeprefix("Value error, ")
     if problem["type"] == "extra_forbidden":
-        missing = [str(p["loc"][-1]) for p in problems if p["type"] == "missing" and p["loc"][:-1] == place[:-1]]
+        missing = [
+            str(p["loc"][-1])
+            for p in problems
+            if p["type"] == "missing" and p["loc"][:-1] == place[:-1]
+        ]
         verb = "is" if len(missing) == 1 else "are"
         return place, "unknown key" + (f"; {', '.join(missing)} {verb} missing" if missing else "")
     if problem["type"] == "missing":
@@ -140,5 +154,7 @@ def first_problem(error: pydantic.ValidationError) -> tuple[Sequence[str | int],
 
 def describe(place: Sequence[str | int], cause: str) -> str:
     """For instance `obstacles[2].radius: missing`."""
-    keys = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in place).lstrip(".")
+    keys = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in place).lstrip(
+        "."
+    )
     return f"{keys}: {cause}" if keys else cause

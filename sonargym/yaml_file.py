@@ -33,14 +33,20 @@ class YamlFile:
         self.path = path
         self._source = read_bytes(path)
         self._values = 0
-        self._anchors: dict[str, tuple[Any, int]] = {}  # each one's value, and how many values that holds
+        self._anchors: dict[
+            str, tuple[Any, int]
+        ] = {}  # each one's value, and how many values that holds
         try:
             self.content: dict[str, Any] = self._document(yaml.parse(self._source, LOADER))
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line if error.problem_mark else 0
-            text = b"".join([each for each in self._source.splitlines()[: line + 1] if each.strip()][-2:])
+            text = b"".join(
+                [each for each in self._source.splitlines()[: line + 1] if each.strip()][-2:]
+            )
             hints = [hint for stray, hint in HINTS.items() if stray in text]
-            cause = "; ".join([f"not valid YAML: {error.problem} {error.context or ''}".strip(), *hints])
+            cause = "; ".join(
+                [f"not valid YAML: {error.problem} {error.context or ''}".strip(), *hints]
+            )
             raise InputError(f"{path}: line {line + 1}: {cause}") from None
         except yaml.YAMLError:
             raise InputError(f"{path}: not a text file in UTF-8") from None
@@ -60,13 +66,21 @@ class YamlFile:
                 for key, value in node.value:
                     if str(key.value).lower() == step:
                         node, line = value, key.start_mark.line
-            elif isinstance(node, yaml.SequenceNode) and isinstance(step, int) and step < len(node.value):
+            elif (
+                isinstance(node, yaml.SequenceNode)
+                and isinstance(step, int)
+                and step < len(node.value)
+            ):
                 node = node.value[step]
                 line = node.start_mark.line
         return InputError(f"{self.path}: line {line + 1}: {describe(place, cause)}")
 
     def _document(self, events: Iterator[Any]) -> dict[str, Any]:
-        documents = [self._value(next(events), events, 0) for event in events if type(event) is yaml.DocumentStartEvent]
+        documents = [
+            self._value(next(events), events, 0)
+            for event in events
+            if type(event) is yaml.DocumentStartEvent
+        ]
         if not documents or not isinstance(documents[0], dict):
             raise InputError(f"{self.path}: expected lines of the form 'key: value'")
         if any(documents[1:]):
@@ -83,7 +97,9 @@ class YamlFile:
             value, size = self._anchors[event.anchor]
             self._values += size
         if depth > MAX_DEPTH or self._values > MAX_VALUES:
-            raise self._error_at(event, f"past the limit of {MAX_VALUES:,} values or {MAX_DEPTH} levels")
+            raise self._error_at(
+                event, f"past the limit of {MAX_VALUES:,} values or {MAX_DEPTH} levels"
+            )
         if type(event) is yaml.ScalarEvent:
             value = None if not event.style and event.value in NOTHING else event.value
         elif type(event) is yaml.SequenceStartEvent:
@@ -100,12 +116,17 @@ class YamlFile:
             if type(key) is not yaml.ScalarEvent:
                 raise self._error_at(key, "a key must be a name")
             if "\xa0" in key.value:
-                raise self._error_at(key, f"replace the non-breaking spaces in {key.value!r:.40} with plain ones")
+                raise self._error_at(
+                    key, f"replace the non-breaking spaces in {key.value!r:.40} with plain ones"
+                )
             if (name := key.value.lower()) in content:
                 raise self._error_at(key, f"{name!r} is given twice")
             content[name] = self._value(next(events), events, depth)
             if content[name] is None and not name.isidentifier():  # as in {x: 1,5} or {x:1}
-                raise self._error_at(key, f"{name!r} has no value; write decimals with a point, and a space after ':'")
+                raise self._error_at(
+                    key,
+                    f"{name!r} has no value; write decimals with a point, and a space after ':'",
+                )
         merged = content.pop("<<") if isinstance(content.get("<<"), dict) else {}
         return {name: value for name, value in (merged | content).items() if value is not None}
 

@@ -25,7 +25,7 @@ from sonargym.envs.checked_vector import CheckedVectorEnv
 from sonargym.envs.goal_seeking import GoalSeekingEnv
 from sonargym.envs.vector import make_envs
 from sonargym.envs.wall_following import WallFollowingEnv
-from sonargym.robots.bullet import BulletBackend
+from sonargym.robots.simulators.bullet import BulletBackend
 from sonargym.worlds.world import World
 
 ROOT = Path(__file__).parents[1]
@@ -56,7 +56,9 @@ def public_calls():
     """Those of `__all__`, and all that the examples in the docs import."""
     found = {name: getattr(sonargym, name) for name in sonargym.__all__}
     for page in (ROOT / "docs").glob("*.md"):
-        for module, names in re.findall(r"^from (sonargym\S*) import (.*)", page.read_text("utf-8"), re.M):
+        for module, names in re.findall(
+            r"^from (sonargym\S*) import (.*)", page.read_text("utf-8"), re.M
+        ):
             found |= {name: getattr(import_module(module), name) for name in names.split(", ")}
     calls = [each for name, each in found.items() if name not in CHECKED_WHERE_USED]
     errors = [each for each in calls if inspect.isclass(each) and issubclass(each, Exception)]
@@ -79,7 +81,9 @@ def test_every_public_argument_refuses_wrong_values(call):
             continue
         for value, right_for in WRONG:
             if kinds(parameter.annotation).isdisjoint(right_for):
-                with pytest.raises(InputError, match=rf"^{name} must be|^unknown .*{name}.*choose from"):
+                with pytest.raises(
+                    InputError, match=rf"^{name} must be|^unknown .*{name}.*choose from"
+                ):
                     call(**{name: value})
 
 
@@ -180,7 +184,9 @@ def numeric_options():
 
 
 @pytest.mark.parametrize(("command", "name"), list(numeric_options()))
-def test_a_negative_option_exits_with_2_and_leaves_nothing(command, name, tmp_path, monkeypatch, capsys):
+def test_a_negative_option_exits_with_2_and_leaves_nothing(
+    command, name, tmp_path, monkeypatch, capsys
+):
     monkeypatch.chdir(tmp_path)
     assert main([*command, f"--{name.replace('_', '-')}", "-1"]) == 2
     assert name in capsys.readouterr().err

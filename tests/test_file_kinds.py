@@ -7,9 +7,9 @@ from PIL import Image
 from sonargym import InputError, load_robot, load_world
 from sonargym.cli.main import main
 from sonargym.controllers import files as controller_files
-from sonargym.controllers.agents import load_agent
 from sonargym.controllers.rule_files import load_rules
-from sonargym.driving.recording import load_recording
+from sonargym.deployment.recording import load_recording
+from sonargym.evaluation.agents import load_agent
 from sonargym.learning.lifetime.library import read_library
 from sonargym.robots import description
 from sonargym.robots.backend import make_backend

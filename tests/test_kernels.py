@@ -17,6 +17,7 @@ def cancel(small, large):
 def reordered(small, large):
     return cancel(small, large)
 """
+IMPORT = "import sonargym; sonargym.__path__.append('.'); import sonargym.kernels as kernels"
 REPORT = "print(kernels.cancel(1.0, 1e20), sum(kernels.cancel.stats.cache_hits.values()))"
 
 
@@ -26,7 +27,7 @@ def run(tmp_path):
 
     def run(code=REPORT, cache=tmp_path / "cache"):
         settings = os.environ | {"NUMBA_CACHE_DIR": str(cache)}
-        command = [sys.executable, "-c", f"import kernels; {code}"]
+        command = [sys.executable, "-c", f"{IMPORT}; {code}"]
         return subprocess.check_output(command, cwd=tmp_path, env=settings, text=True).strip()
 
     return run
@@ -42,7 +43,10 @@ def test_a_damaged_entry_is_compiled_again(run, tmp_path):
     (entry,) = (tmp_path / "cache").glob("*/*")
     whole = entry.read_bytes()
     middle = len(whole) // 2
-    for damaged in (whole[:middle], whole[:middle] + bytes([whole[middle] ^ 1]) + whole[middle + 1 :]):
+    for damaged in (
+        whole[:middle],
+        whole[:middle] + bytes([whole[middle] ^ 1]) + whole[middle + 1 :],
+    ):
         entry.write_bytes(damaged)
         assert run() == "0.0 0"
     assert run() == "0.0 1"

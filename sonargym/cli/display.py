@@ -12,8 +12,8 @@ from numba.core import event
 from rich.console import Console
 from rich.text import Text
 
-from sonargym.evaluation.tables import Table
-from sonargym.evaluation.tables import printable as printable
+from sonargym.evaluation.reports.tables import Table
+from sonargym.evaluation.reports.tables import printable as printable
 from sonargym.progress import Progress
 
 COMPILING = "Compiling kernels; this happens only once, and takes up to half a minute"
@@ -43,7 +43,9 @@ def progress_display() -> Iterator[Progress]:
         rich.progress.MofNCompleteColumn(),
         rich.progress.TimeElapsedColumn(),
     )
-    bars = rich.progress.Progress(*columns, console=console, disable=not console.is_terminal, refresh_per_second=4)
+    bars = rich.progress.Progress(
+        *columns, console=console, disable=not console.is_terminal, refresh_per_second=4
+    )
     tasks: dict[str, rich.progress.TaskID] = {}
     logged_at = 0.0
 
@@ -64,10 +66,14 @@ def progress_display() -> Iterator[Progress]:
 def print_table(table: Table) -> None:
     """Print a table whole, however narrow the terminal. Empty columns are left out."""
     kept = [index for index in range(len(table.headings)) if any(row[index] for row in table.rows)]
-    grid = rich.table.Table(box=rich.box.SIMPLE_HEAD, collapse_padding=True, pad_edge=False, show_edge=False)
+    grid = rich.table.Table(
+        box=rich.box.SIMPLE_HEAD, collapse_padding=True, pad_edge=False, show_edge=False
+    )
     for index in kept:
         heading = Text("\n".join(table.headings[index].rsplit(" ", 1)))
-        grid.add_column(heading, justify="left" if index < table.text_columns else "right", no_wrap=True)
+        grid.add_column(
+            heading, justify="left" if index < table.text_columns else "right", no_wrap=True
+        )
     for row in table.rows:
         grid.add_row(*(Text(printable(row[index])) for index in kept))
     Console(width=10_000).print(grid)

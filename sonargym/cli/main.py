@@ -26,7 +26,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         for module in pkgutil.iter_modules(commands.__path__)
     }
     command = tyro.extras.subcommand_cli_from_dict(
-        found, prog="sonargym", description=DESCRIPTION, args=arguments, config=(tyro.conf.DisallowNone,)
+        found,
+        prog="sonargym",
+        description=DESCRIPTION,
+        args=arguments,
+        config=(tyro.conf.DisallowNone,),
     )
     try:
         with reliable_interrupt():
@@ -35,7 +39,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"sonargym: error: {error}", file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1
     except KeyboardInterrupt as interrupt:
-        print("; ".join(["sonargym: interrupted", *getattr(interrupt, "__notes__", [])]), file=sys.stderr)
+        print(
+            "; ".join(["sonargym: interrupted", *getattr(interrupt, "__notes__", [])]),
+            file=sys.stderr,
+        )
         return 130
     return 0
 

@@ -10,9 +10,13 @@ from rich.live import Live
 from rich.text import Text
 
 from sonargym.cli.display import CompileNotice, printable
-from sonargym.driving.recording import Recording, Step
+from sonargym.deployment.recording import Recording, Step
 
-ENDINGS = {"time": "The time is up", "goal": "The goal is reached", "unfinished": "The run was cut off"}
+ENDINGS = {
+    "time": "The time is up",
+    "goal": "The goal is reached",
+    "unfinished": "The run was cut off",
+}
 
 
 def status_line(step: Step) -> str:
@@ -25,7 +29,9 @@ def status_line(step: Step) -> str:
 
 def sensor_lines(step: Step) -> str:
     """Each sensor's number, range and age, four to a line."""
-    cells = [f"{n:5}: {step.ranges[n]:4.2f} m {step.ages[n]:3.1f} s" for n in range(len(step.ranges))]
+    cells = [
+        f"{n:5}: {step.ranges[n]:4.2f} m {step.ages[n]:3.1f} s" for n in range(len(step.ranges))
+    ]
     return "\n".join("".join(cells[first : first + 4]) for first in range(0, len(cells), 4))
 
 

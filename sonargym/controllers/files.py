@@ -96,9 +96,13 @@ class WallControllerFile(RuleBaseFile):
         for given, expected in ((rule_base.inputs, INPUTS), (rule_base.outputs, OUTPUTS)):
             names = [variable.name for variable in expected]
             if [variable.name.upper() for variable in given] != names:
-                raise InputError(f"a wall follower's variables must be {', '.join(names)}, in that order")
+                raise InputError(
+                    f"a wall follower's variables must be {', '.join(names)}, in that order"
+                )
         setup = WallSetup.of(self.robot, self.side, self.wall_distance, self.top_speed)
-        return WallController(rule_base, setup, self.perception, self.recovery, self.safety, self.origin)
+        return WallController(
+            rule_base, setup, self.perception, self.recovery, self.safety, self.origin
+        )
 
 
 @overload
@@ -120,7 +124,9 @@ def load_controller(name: str | os.PathLike[str], task: Task | None = None) -> C
     return controller
 
 
-def locate_controller(name: str | os.PathLike[str], kind: str = "controller", others: Iterable[str] = ()) -> Path:
+def locate_controller(
+    name: str | os.PathLike[str], kind: str = "controller", others: Iterable[str] = ()
+) -> Path:
     """The file of a shipped name or a path. Whoever gives a run's folder is told which file to give."""
     try:
         return locate(kind, name, SHIPPED, others)
@@ -135,14 +141,18 @@ def task_of(content: Any) -> str:
     if not isinstance(content, dict) or "format" not in content:
         raise InputError('not a controller file: it has no "format"')
     if content["format"] not in range(1, FORMAT + 1):
-        raise InputError(f"the format is {content['format']!r}, and this version reads 1 to {FORMAT}")
+        raise InputError(
+            f"the format is {content['format']!r}, and this version reads 1 to {FORMAT}"
+        )
     return choose("task", content.get("task"), ("wall", "goal", "custom"))
 
 
 def parse_controller(content: Any, task: str | None = None) -> Controller:
     made_for = task_of(content)
     if made_for == "custom":
-        raise InputError("these are the rules of your own behaviour, not a robot's agent; open them with load_rules")
+        raise InputError(
+            "these are the rules of your own behaviour, not a robot's agent; open them with load_rules"
+        )
     if task not in (None, made_for):
         raise InputError(f"this controller is for the task {made_for!r}, not {task!r}")
     schema = GoalControllerFile if made_for == "goal" else WallControllerFile
@@ -155,7 +165,11 @@ def save_controller(controller: Controller, path: Path) -> None:
 
 
 def controller_text(controller: Controller) -> str:
-    return file_text(goal_entries(controller) if isinstance(controller, GoalController) else _wall_entries(controller))
+    return file_text(
+        goal_entries(controller)
+        if isinstance(controller, GoalController)
+        else _wall_entries(controller)
+    )
 
 
 def _wall_entries(controller: WallController) -> dict[str, Any]:
@@ -165,7 +179,8 @@ def _wall_entries(controller: WallController) -> dict[str, Any]:
         "task": "wall",
         "origin": controller.origin,
         **rule_base_entries(controller.rule_base),
-        "perception": perception.model_dump() | {"version": perception.version or VERSIONS[perception.kind]},
+        "perception": perception.model_dump()
+        | {"version": perception.version or VERSIONS[perception.kind]},
         "recovery": controller.recovery,
         "safety": controller.safety,
         "side": setup.side,
@@ -179,7 +194,9 @@ def rule_base_entries(rule_base: RuleBase) -> dict[str, Any]:
     inputs, outputs = rule_base.inputs, rule_base.outputs
     return {
         "inputs": [{"name": v.name, "range": [v.low, v.high], "labels": v.labels} for v in inputs],
-        "outputs": [{"name": v.name, "range": [v.low, v.high], "labels": v.labels} for v in outputs],
+        "outputs": [
+            {"name": v.name, "range": [v.low, v.high], "labels": v.labels} for v in outputs
+        ],
         "rules": [
             {
                 "if": named(inputs, rule.antecedents),
@@ -204,12 +221,16 @@ def file_text(content: dict[str, Any]) -> str:
     return "{\n" + ",\n".join(lines) + "\n}\n"
 
 
-def _label_indices(variables: tuple[Variable, ...], labels: dict[str, str], place: str) -> tuple[int, ...]:
+def _label_indices(
+    variables: tuple[Variable, ...], labels: dict[str, str], place: str
+) -> tuple[int, ...]:
     names = [variable.name for variable in variables]
     try:
         given = {choose("variable", name, names): label for name, label in labels.items()}
         if len(given) != len(names) or len(labels) != len(names):
             raise InputError(f"give one label for each of {', '.join(names)}")
-        return tuple(v.labels.index(choose(f"label of {v.name}", given[v.name], v.labels)) for v in variables)
+        return tuple(
+            v.labels.index(choose(f"label of {v.name}", given[v.name], v.labels)) for v in variables
+        )
     except InputError as error:
         raise InputError(f"{place}: {error}") from None

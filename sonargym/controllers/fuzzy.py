@@ -32,8 +32,12 @@ class Variable(NamedTuple):
 
     def memberships(self, values: ArrayLike) -> Floats:
         """The degree of each label, in a new last axis. Values are clamped to the range."""
-        position = np.interp(np.asarray(values, float), (self.low, self.high), (0, len(self.labels) - 1))
-        return np.maximum(0, 1 - np.abs(np.asarray(position)[..., None] - np.arange(len(self.labels))))
+        position = np.interp(
+            np.asarray(values, float), (self.low, self.high), (0, len(self.labels) - 1)
+        )
+        return np.maximum(
+            0, 1 - np.abs(np.asarray(position)[..., None] - np.arange(len(self.labels)))
+        )
 
 
 class Rule(NamedTuple):
@@ -70,8 +74,12 @@ class RuleBase:
         is_one = values.ndim == 1
         rows = values[None] if is_one else values
         results = np.empty((len(rows), len(self.outputs)))
-        work = np.empty((len(self.outputs) + len(self.inputs) + SCRATCH_ROWS, 1 if is_one else BATCH))
-        if not _infer_batches(*self.table, rows, work, results):  # a tuple would take Numba longer than the work
+        work = np.empty(
+            (len(self.outputs) + len(self.inputs) + SCRATCH_ROWS, 1 if is_one else BATCH)
+        )
+        if not _infer_batches(
+            *self.table, rows, work, results
+        ):  # a tuple would take Numba longer than the work
             raise InputError("an input is NaN")
         return results[0] if is_one else results
 
@@ -91,12 +99,17 @@ class RuleBase:
     @cached_property
     def table(self) -> RuleTable:
         last_labels = np.array([len(variable.labels) - 1.0 for variable in self.inputs])
-        peaks = [[v.peaks[k] for v, k in zip(self.outputs, rule.consequents, strict=True)] for rule in self.rules]
+        peaks = [
+            [v.peaks[k] for v, k in zip(self.outputs, rule.consequents, strict=True)]
+            for rule in self.rules
+        ]
         return RuleTable(
             np.array([variable.low for variable in self.inputs], float),
             last_labels / [variable.high - variable.low for variable in self.inputs],
             last_labels,
-            np.array([rule.antecedents for rule in self.rules], float).reshape(-1, len(self.inputs)),
+            np.array([rule.antecedents for rule in self.rules], float).reshape(
+                -1, len(self.inputs)
+            ),
             np.array(peaks, float).reshape(-1, len(self.outputs)),
             np.array([rule.weight for rule in self.rules], float),
         )
@@ -104,7 +117,10 @@ class RuleBase:
 
 def named(variables: Sequence[Variable], labels: Sequence[int]) -> dict[str, str]:
     """Label indices as `{variable: label}`."""
-    return {variable.name: variable.labels[label] for variable, label in zip(variables, labels, strict=True)}
+    return {
+        variable.name: variable.labels[label]
+        for variable, label in zip(variables, labels, strict=True)
+    }
 
 
 @kernel
@@ -119,7 +135,9 @@ def infer(table: RuleTable, rows: Floats, work: Floats) -> bool:
     for k in range(inputs):
         for row in range(count):
             is_valid &= rows[row, k] == rows[row, k]
-            position = min(max((rows[row, k] - table.lows[k]) * table.scales[k], 0.0), table.last_labels[k])
+            position = min(
+                max((rows[row, k] - table.lows[k]) * table.scales[k], 0.0), table.last_labels[k]
+            )
             peak = np.rint(position)
             work[outputs + k, row] = peak if abs(position - peak) < PEAK_TIE else position
     for row in range(count):
@@ -130,7 +148,9 @@ def infer(table: RuleTable, rows: Floats, work: Floats) -> bool:
         for k in range(inputs):
             positions, label = work[outputs + k], table.antecedents[rule, k]
             for row in range(count):
-                strengths[row] = min(strengths[row] if k else 1.0, 1.0 - abs(positions[row] - label))
+                strengths[row] = min(
+                    strengths[row] if k else 1.0, 1.0 - abs(positions[row] - label)
+                )
         if count == 1 and strengths[0] <= 0.0:
             continue
         weight = table.weights[rule]

@@ -13,7 +13,10 @@ from sonargym.storage import Schema
 
 def _conditions(given: dict[str, str]) -> dict[str, str]:
     names = [variable.name for variable in INPUTS]
-    labels = {choose("input", name, names): choose(f"label of {name}", label, LABELS) for name, label in given.items()}
+    labels = {
+        choose("input", name, names): choose(f"label of {name}", label, LABELS)
+        for name, label in given.items()
+    }
     if len(labels) < len(given):
         raise ValueError("an input is given twice")
     return {name: label for name, label in sorted(labels.items()) if label != "any"}
@@ -39,8 +42,12 @@ class GoalControllerFile(Schema):
     robot: Robot
 
     def controller(self) -> GoalController:
-        rules = tuple(GoalRule(rule.given, rule.then.steering, rule.then.speed) for rule in self.rules)
-        return GoalController(rules, GoalSetup.of(self.robot, self.top_speed), self.origin, self.safety)
+        rules = tuple(
+            GoalRule(rule.given, rule.then.steering, rule.then.speed) for rule in self.rules
+        )
+        return GoalController(
+            rules, GoalSetup.of(self.robot, self.top_speed), self.origin, self.safety
+        )
 
 
 def goal_entries(controller: GoalController) -> dict[str, Any]:
@@ -49,7 +56,8 @@ def goal_entries(controller: GoalController) -> dict[str, Any]:
         "task": "goal",
         "origin": controller.origin,
         "rules": [
-            {"if": given, "then": {"steering": steering, "speed": speed}} for given, steering, speed in controller.rules
+            {"if": given, "then": {"steering": steering, "speed": speed}}
+            for given, steering, speed in controller.rules
         ],
         "safety": controller.safety,
         "top_speed": controller.setup.top_speed,

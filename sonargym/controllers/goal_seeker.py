@@ -21,7 +21,12 @@ from sonargym.compiled import Floats, Ints, Record, kernel, layout, new_record, 
 from sonargym.controllers.fuzzy import Variable
 from sonargym.controllers.goal_setup import GoalSetup
 from sonargym.controllers.observation import GOAL_BEARING, goal_bounds, single
-from sonargym.controllers.safety import build_action_filter, filter_after, reset_filter, safety_actions
+from sonargym.controllers.safety import (
+    build_action_filter,
+    filter_after,
+    reset_filter,
+    safety_actions,
+)
 from sonargym.errors import InputError
 from sonargym.plane import clip
 
@@ -30,7 +35,9 @@ ANGLES_DEG = np.linspace(-90, 90, DIRECTIONS)
 INPUTS = tuple(Variable(f"s{j}", 0.0, 1.0, ("near", "far")) for j in range(DIRECTIONS))
 REACH = 1.2  # m, at the seeker's size
 FULL_STEERING = math.radians(30)  # the bearing at which tracing steers as hard as it can
-SECTOR_DEG = 13.0  # a direction takes the shortest range of the sensors that are within this angle of it
+SECTOR_DEG = (
+    13.0  # a direction takes the shortest range of the sensors that are within this angle of it
+)
 MAX_STAND_IN_DEG = 46.0  # if there are none, the nearest sensor stands in
 
 # A genome has a row for each rule: whether it is valid, a gene for each input, and the two outputs.
@@ -60,7 +67,9 @@ class GoalRule(NamedTuple):
     speed: float
 
     def __str__(self) -> str:
-        given = " and ".join(f"{name} is {label}" for name, label in self.given.items()) or "anything"
+        given = (
+            " and ".join(f"{name} is {label}" for name, label in self.given.items()) or "anything"
+        )
         return f"IF {given} THEN steering is {self.steering:+.2f} and speed is {self.speed:.2f}"
 
 
@@ -80,7 +89,12 @@ class GoalController:
     def genome(self) -> Floats:
         genome = np.zeros((MAX_RULES, GENES))
         for row, (given, steering, speed) in enumerate(self.rules):
-            genome[row] = 1, *(LABELS.index(given.get(each.name, "any")) for each in INPUTS), steering, speed
+            genome[row] = (
+                1,
+                *(LABELS.index(given.get(each.name, "any")) for each in INPUTS),
+                steering,
+                speed,
+            )
         return genome
 
     @checked
@@ -92,7 +106,11 @@ def rules_of(genome: Floats) -> Iterator[GoalRule]:
     """A genome's valid rules."""
     for valid, *genes, steering, speed in genome.tolist():
         if valid:
-            given = {each.name: LABELS[int(gene)] for each, gene in zip(INPUTS, genes, strict=True) if gene != ANY}
+            given = {
+                each.name: LABELS[int(gene)]
+                for each, gene in zip(INPUTS, genes, strict=True)
+                if gene != ANY
+            }
             yield GoalRule(given, steering, speed)
 
 
@@ -190,7 +208,9 @@ class GoalSeeker:
         values = np.ascontiguousarray(number_array("the observation", observation), np.float32)
         if values.shape not in self._shapes:
             name = self.setup.robot.name
-            raise InputError(f"an observation of shape {values.shape} is not from the robot {name!r} seeking a goal")
+            raise InputError(
+                f"an observation of shape {values.shape} is not from the robot {name!r} seeking a goal"
+            )
         if not np.isfinite(values).all():
             raise InputError("the observation holds a NaN or an infinity")
         look(self.pilot, self._sources, values)

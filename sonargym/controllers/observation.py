@@ -20,21 +20,29 @@ MOTION_FIELDS = 4
 GOAL_BEARING, GOAL_DISTANCE = -2, -1
 MAX_GOAL_DISTANCE = 1500.0  # m; no world is longer from corner to corner
 MAX_AGE = 10.0  # s
-MAX_STEP_SECONDS = 4.0  # a real robot's period can run late, but no step is longer than this at top speed
+MAX_STEP_SECONDS = (
+    4.0  # a real robot's period can run late, but no step is longer than this at top speed
+)
 
 
 def bounds(robot: Robot, timed: bool) -> tuple[Floats, Floats]:
     """The lowest and the highest raw observation."""
     sensors, step = len(robot.sonar.sensors), MAX_STEP_SECONDS * robot.max_speed
     low = [0.0] * sensors + [0.0, -step, -step, -math.pi] + [0.0] * sensors * timed
-    high = [robot.sonar.max_range] * sensors + [robot.max_speed, step, step, math.pi] + [MAX_AGE] * sensors * timed
+    high = (
+        [robot.sonar.max_range] * sensors
+        + [robot.max_speed, step, step, math.pi]
+        + [MAX_AGE] * sensors * timed
+    )
     return np.array(low, np.float32), np.array(high, np.float32)
 
 
 def goal_bounds(robot: Robot, timed: bool) -> tuple[Floats, Floats]:
     """The lowest and the highest observation of goal seeking."""
     low, high = bounds(robot, timed)
-    return np.array([*low, -math.pi, 0.0], np.float32), np.array([*high, math.pi, MAX_GOAL_DISTANCE], np.float32)
+    return np.array([*low, -math.pi, 0.0], np.float32), np.array(
+        [*high, math.pi, MAX_GOAL_DISTANCE], np.float32
+    )
 
 
 @kernel
@@ -45,7 +53,13 @@ def single(value: float) -> float:
 
 @kernel
 def observe(
-    ranges: Floats, ages: Floats, speed: float, before: Pose, now: Pose, limits: Floats, observation: Floats
+    ranges: Floats,
+    ages: Floats,
+    speed: float,
+    before: Pose,
+    now: Pose,
+    limits: Floats,
+    observation: Floats,
 ) -> None:
     """Fill in a raw observation from a reading and the odometry before it. `limits` is `bounds`, stacked."""
     sensors = len(ranges)
@@ -53,7 +67,9 @@ def observe(
     for sensor in range(sensors):
         observation[sensor] = ranges[sensor]
     observation[sensors + SPEED] = speed
-    observation[sensors + FORWARD], observation[sensors + LEFTWARD], observation[sensors + TURN] = step
+    observation[sensors + FORWARD], observation[sensors + LEFTWARD], observation[sensors + TURN] = (
+        step
+    )
     for sensor in range(limits.shape[1] - sensors - MOTION_FIELDS):
         observation[sensors + MOTION_FIELDS + sensor] = ages[sensor]
     for index in range(limits.shape[1]):
@@ -75,7 +91,9 @@ def checked_raw(observation: ArrayLike, robot: Robot) -> Floats:
     values = np.ascontiguousarray(number_array("the observation", observation), np.float32)
     sensors = len(robot.sonar.sensors)
     if values.shape not in ((sensors + MOTION_FIELDS,), (2 * sensors + MOTION_FIELDS,)):
-        raise InputError(f"an observation of shape {values.shape} is not the ranges of the robot {robot.name!r}")
+        raise InputError(
+            f"an observation of shape {values.shape} is not the ranges of the robot {robot.name!r}"
+        )
     if not np.isfinite(values).all():
         raise InputError("the observation holds a NaN or an infinity")
     return values

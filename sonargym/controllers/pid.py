@@ -13,9 +13,21 @@ from numpy.typing import ArrayLike
 
 from sonargym.compiled import Floats, Record, kernel, layout, new_record
 from sonargym.controllers.observation import checked_raw
-from sonargym.controllers.perception.senses import PerceptionSettings, Senses, build_senses, forget, perceive
+from sonargym.controllers.perception.senses import (
+    PerceptionSettings,
+    Senses,
+    build_senses,
+    forget,
+    perceive,
+)
 from sonargym.controllers.recovery import build_recovery, recover, reset_recovery
-from sonargym.controllers.safety import ActionFilter, build_action_filter, filter_after, reset_filter, safety_actions
+from sonargym.controllers.safety import (
+    ActionFilter,
+    build_action_filter,
+    filter_after,
+    reset_filter,
+    safety_actions,
+)
 from sonargym.controllers.setup import WallSetup
 from sonargym.plane import clip, wrap
 
@@ -33,7 +45,9 @@ class Gains:
     left: float = 2.067  # turn rate per rad of error, away from the wall
     right: float = 2.323  # and towards it
     derivative: float = 0.0
-    concave: float = 0.041  # of the wall's rate of turn is fed forward, where it turns away from its side
+    concave: float = (
+        0.041  # of the wall's rate of turn is fed forward, where it turns away from its side
+    )
     convex: float = 0.189  # and where it turns towards it
     smoothing: float = 0.848  # the time constant of that rate
     effort: float = 1.543  # of the top turn rate can be asked for at top speed
@@ -69,7 +83,12 @@ def build_pid_pilot(setup: WallSetup, gains: Gains, perception: PerceptionSettin
     loops = new_record(LOOPS, length=time * setup.top_speed, time=time, **asdict(gains))
     loops["max_turn_rate"] = robot.max_turn_rate
     loops["max_acceleration"] = robot.max_acceleration
-    return PidPilot(build_senses(setup, perception), loops, build_recovery(setup, True), build_action_filter(setup))
+    return PidPilot(
+        build_senses(setup, perception),
+        loops,
+        build_recovery(setup, True),
+        build_action_filter(setup),
+    )
 
 
 @kernel
@@ -84,28 +103,32 @@ def restart_pid(pilot: PidPilot) -> None:
 def steer_pid(pilot: PidPilot, observation: Floats) -> tuple[float, float]:
     """The action for a raw observation: acceleration and turn rate, in [-1, 1]."""
     senses = pilot.senses
-    frame = senses.scan.frame
+    estimate = senses.scan.estimate
     state = senses.state[0]
     perceive(senses, observation)
-    turn = _turn_rate(pilot.loops, frame, state.scale, state.wall) / pilot.loops.max_turn_rate
-    acceleration = _acceleration(pilot.loops, frame, state.scale, abs(turn))
+    turn = _turn_rate(pilot.loops, estimate, state.scale, state.wall) / pilot.loops.max_turn_rate
+    acceleration = _acceleration(pilot.loops, estimate, state.scale, abs(turn))
     acceleration, turn = recover(pilot.recovery, senses, acceleration, turn)
     pilot.loops.is_tracking = state.wall.found and not pilot.recovery.is_active
-    return filter_after(pilot.safety, observation, acceleration, frame.mirror * turn)
+    return filter_after(pilot.safety, observation, acceleration, estimate.mirror * turn)
 
 
 @kernel
-def _turn_rate(loops: Record, frame: Record, scale: Record, view: Record) -> float:
+def _turn_rate(loops: Record, estimate: Record, scale: Record, view: Record) -> float:
     """In rad/s, away from the wall."""
-    step, direction = frame.period / loops.time, frame.heading + view.angle
+    step, direction = estimate.period / loops.time, estimate.heading + view.angle
     offset = (view.right - (1.0 + loops.margin) * scale.wall_distance) / loops.length
     if not loops.is_tracking:
         loops.error_sum, loops.wall_rate, loops.direction = 0.0, 0.0, direction
-    loops.error_sum = clip(loops.error_sum + loops.integral * offset * step, -loops.windup, loops.windup)
+    loops.error_sum = clip(
+        loops.error_sum + loops.integral * offset * step, -loops.windup, loops.windup
+    )
     approach = (loops.far if offset > 0.0 else loops.near) * offset + loops.error_sum
     error = view.angle - clip(approach, -loops.approach, loops.approach)
     change = wrap(error - loops.last_error) / step if loops.is_tracking else 0.0
-    loops.wall_rate += (wrap(direction - loops.direction) - step * loops.wall_rate) / (step + loops.smoothing)
+    loops.wall_rate += (wrap(direction - loops.direction) - step * loops.wall_rate) / (
+        step + loops.smoothing
+    )
     loops.direction, loops.last_error = direction, error
     proportional = (loops.left if error > 0.0 else loops.right) * error
     bend = (loops.concave if loops.wall_rate > 0.0 else loops.convex) * loops.wall_rate
@@ -113,11 +136,13 @@ def _turn_rate(loops: Record, frame: Record, scale: Record, view: Record) -> flo
 
 
 @kernel
-def _acceleration(loops: Record, frame: Record, scale: Record, effort: float) -> float:
+def _acceleration(loops: Record, estimate: Record, scale: Record, effort: float) -> float:
     """As a share of the robot's most. `effort` is the turn rate that is asked for, as a share of the most."""
     share = 1.0 - loops.slowing * (effort - loops.effort)
-    error = clip(share, loops.crawl, 1.0) * scale.top_speed - frame.speed
-    rate = min((loops.speeding if error > 0.0 else loops.braking) / loops.time, 1.0 / frame.period)
+    error = clip(share, loops.crawl, 1.0) * scale.top_speed - estimate.speed
+    rate = min(
+        (loops.speeding if error > 0.0 else loops.braking) / loops.time, 1.0 / estimate.period
+    )
     return rate * error / loops.max_acceleration
 
 
@@ -126,7 +151,9 @@ class PidFollower:
 
     observation = "timed"
 
-    def __init__(self, setup: WallSetup, gains: Gains = GAINS, perception: PerceptionSettings = PERCEPTION) -> None:
+    def __init__(
+        self, setup: WallSetup, gains: Gains = GAINS, perception: PerceptionSettings = PERCEPTION
+    ) -> None:
         self.setup, self.gains, self.perception = setup, gains, perception
         self.pilot = build_pid_pilot(setup, gains, perception)
 
@@ -146,4 +173,6 @@ class PidFollower:
         restart_pid(self.pilot)
 
     def act(self, observation: ArrayLike) -> Floats:
-        return np.array(steer_pid(self.pilot, checked_raw(observation, self.setup.robot)), np.float32)
+        return np.array(
+            steer_pid(self.pilot, checked_raw(observation, self.setup.robot)), np.float32
+        )

@@ -15,7 +15,11 @@ from sonargym.plane import clip, seen_along, size
 
 # `pivot` is the direction of a turn on the spot, or 0. The robot has been near `anchor` for
 # `waited` seconds, and escapes after `patience`.
-RECOVERY = layout("turn_step patience pivot waited", "is_enabled is_active is_escaping interventions", anchor="c16")
+RECOVERY = layout(
+    "turn_step patience pivot waited",
+    "is_enabled is_active is_escaping interventions",
+    anchor="c16",
+)
 
 LOST = 2.9  # wall distances
 FOUND = 1.5
@@ -31,7 +35,12 @@ def build_recovery(setup: WallSetup, is_enabled: bool) -> Record:
     robot = setup.robot
     # Long enough to turn round, and to drive on at 40% of the top speed.
     patience = math.pi / robot.max_turn_rate + 2.5 * PROGRESS * setup.scale.body / setup.top_speed
-    return new_record(RECOVERY, turn_step=robot.max_turn_rate * robot.period, patience=patience, is_enabled=is_enabled)
+    return new_record(
+        RECOVERY,
+        turn_step=robot.max_turn_rate * robot.period,
+        patience=patience,
+        is_enabled=is_enabled,
+    )
 
 
 @kernel
@@ -44,13 +53,13 @@ def reset_recovery(state: Record) -> None:
 @kernel
 def recover(state: Record, senses: Senses, acceleration: float, turn: float) -> tuple[float, float]:
     """The action to take, given the one that the rules chose."""
-    frame = senses.scan.frame
+    estimate = senses.scan.estimate
     sensed = senses.state[0]
     scale = sensed.scale
     view = sensed.wall
-    _check_progress(state, frame, scale)
+    _check_progress(state, estimate, scale)
     distance = view.right / scale.wall_distance
-    is_standing = frame.speed < STANDING * scale.top_speed
+    is_standing = estimate.speed < STANDING * scale.top_speed
     is_stuck = is_standing and (abs(view.angle) > ASKEW or acceleration < SETTING_OFF)
     if state.is_active:
         state.is_active = distance > FOUND or is_standing or state.is_escaping
@@ -61,9 +70,13 @@ def recover(state: Record, senses: Senses, acceleration: float, turn: float) -> 
         return acceleration, turn
 
     if state.is_escaping:
-        error = _freest_direction(frame, scale, sensed.points[: sensed.point_count])
+        error = _freest_direction(estimate, scale, sensed.points[: sensed.point_count])
     else:
-        error = view.angle - math.atan2(view.right - scale.wall_distance, scale.offset) if view.found else 0.0
+        error = (
+            view.angle - math.atan2(view.right - scale.wall_distance, scale.offset)
+            if view.found
+            else 0.0
+        )
     # An escape turns on the spot only at its start, or it would undo the safety filter's turns.
     may_pivot = not state.is_escaping or state.waited == 0.0
     if abs(error) < 0.5 * ASKEW:
@@ -75,28 +88,28 @@ def recover(state: Record, senses: Senses, acceleration: float, turn: float) -> 
 
 
 @kernel
-def _check_progress(state: Record, frame: Record, scale: Record) -> None:
+def _check_progress(state: Record, estimate: Record, scale: Record) -> None:
     """Begin an escape if the robot has stayed near the anchor for too long, and end it once it is away."""
-    state.waited += frame.period
-    is_away = size(frame.at - state.anchor) > PROGRESS * scale.body
+    state.waited += estimate.period
+    is_away = size(estimate.at - state.anchor) > PROGRESS * scale.body
     if is_away or state.waited > state.patience:
         state.is_escaping = not is_away
-        state.anchor = frame.at
+        state.anchor = estimate.at
         state.waited = state.pivot = 0.0
 
 
 @kernel
-def _freest_direction(frame: Record, scale: Record, points: Floats) -> float:
+def _freest_direction(estimate: Record, scale: Record, points: Floats) -> float:
     """The turn (rad) after which the robot could drive farthest; turning round halves that worth."""
     best_angle = 0.0
     best_worth = -math.inf
     for index in range(DIRECTIONS):
         angle = math.pi * (1.0 - 2.0 * index / DIRECTIONS)
-        direction = frame.facing * cmath.rect(1.0, angle)
+        direction = estimate.facing * cmath.rect(1.0, angle)
         free = GETAWAY * scale.reach
         for point in points:
-            seen = seen_along(point - frame.at, direction)
-            if seen.real > 0.0 and abs(seen.imag) < LEAST_BALL * frame.radius:
+            seen = seen_along(point - estimate.at, direction)
+            if seen.real > 0.0 and abs(seen.imag) < LEAST_BALL * estimate.radius:
                 free = min(free, seen.real)
         worth = free * (1.0 - 0.5 * abs(angle) / math.pi)
         if worth > best_worth:

@@ -29,7 +29,9 @@ class CustomFile(RuleBaseFile):
 
 
 def save_rules(rule_base: RuleBase, path: Path, origin: dict[str, Any]) -> None:
-    write_text(path, file_text({"task": "custom", "origin": origin, **rule_base_entries(rule_base)}))
+    write_text(
+        path, file_text({"task": "custom", "origin": origin, **rule_base_entries(rule_base)})
+    )
 
 
 def load_any(name: str | os.PathLike[str]) -> Controller | RuleBase:
@@ -48,5 +50,7 @@ def load_rules(name: str | os.PathLike[str]) -> RuleBase:
     """The rule base of a behaviour's controller file, or of a wall follower."""
     loaded = load_any(name)
     if isinstance(loaded, GoalController):
-        raise InputError(f"{name}: a goal seeker's rules have no output labels; open it with load_controller")
+        raise InputError(
+            f"{name}: a goal seeker's rules have no output labels; open it with load_controller"
+        )
     return loaded if isinstance(loaded, RuleBase) else loaded.rule_base

@@ -7,7 +7,12 @@ from sonargym.controllers.goal_setup import GoalSetup
 from sonargym.controllers.observation import scan_observation
 from sonargym.controllers.setup import WallSetup
 from sonargym.plane import clip
-from sonargym.robots.safety import SafetyFilter, build_safety_filter, filter_command, reset_safety_filter
+from sonargym.robots.safety import (
+    SafetyFilter,
+    build_safety_filter,
+    filter_command,
+    reset_safety_filter,
+)
 
 
 class ActionFilter(NamedTuple):
@@ -43,7 +48,7 @@ def reset_filter(action_filter: ActionFilter | None) -> None:
 def filter_action(action_filter: ActionFilter, first: float, turn: float) -> tuple[float, float]:
     """The action to take, for one in [-1, 1]. The filter's scan must hold the latest readings."""
     safety, carry, gain, top_speed = action_filter
-    carried = carry * safety.memory.scan.frame.speed
+    carried = carry * safety.memory.scan.estimate.speed
     speed = clip(carried + gain * first, 0.0, top_speed)
     turn_rate = turn * safety.state.max_turn_rate
     new_speed, new_turn_rate = filter_command(safety, speed, turn_rate, 0)

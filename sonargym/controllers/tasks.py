@@ -30,5 +30,7 @@ def task_setup(
         own = made_for if isinstance(made_for, WallSetup) else WallSetup.of()
         return own.but(robot, side, wall_distance, top_speed)
     if side is not None or wall_distance is not None:
-        raise InputError("the side and the wall distance are settings of the task 'wall', not of 'goal'")
+        raise InputError(
+            "the side and the wall distance are settings of the task 'wall', not of 'goal'"
+        )
     return (made_for if isinstance(made_for, GoalSetup) else GoalSetup.of()).but(robot, top_speed)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from sonargym.controllers.foreign import ForeignAgent
+from sonargym.evaluation.external import ExternalAgent
 
 INTERRUPTED = "its training was interrupted"
 FAILED_CHECK = "it failed its check"
@@ -10,7 +10,7 @@ FAILED_CHECK = "it failed its check"
 
 def why_unfinished(agent: object) -> str | None:
     """Why an agent or a controller is unfinished; None if it isn't."""
-    if isinstance(agent, ForeignAgent):
+    if isinstance(agent, ExternalAgent):
         return unfinished_in({"unfinished": getattr(agent.policy, "unfinished", None)})
     controller = getattr(agent, "controller", agent)
     return unfinished_in(getattr(controller, "origin", {}))

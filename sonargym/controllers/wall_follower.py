@@ -21,7 +21,13 @@ from sonargym.controllers.perception.senses import (
     perception_of_kind,
 )
 from sonargym.controllers.recovery import build_recovery, recover, reset_recovery
-from sonargym.controllers.safety import ActionFilter, build_action_filter, filter_after, reset_filter, safety_actions
+from sonargym.controllers.safety import (
+    ActionFilter,
+    build_action_filter,
+    filter_after,
+    reset_filter,
+    safety_actions,
+)
 from sonargym.controllers.setup import WallSetup
 
 _INPUT_LABELS = {"RD": "L M H VH", "DQ": "L H", "OR": "HL LL Z LR HR", "LV": "L H"}
@@ -93,7 +99,7 @@ def steer(pilot: Pilot, observation: Floats) -> tuple[float, float]:
     perceive(senses, observation)
     infer(pilot.rules, senses.inputs, pilot.work)
     acceleration, turn = recover(pilot.recovery, senses, pilot.work[0, 0], pilot.work[1, 0])
-    return filter_after(pilot.safety, observation, acceleration, senses.scan.frame.mirror * turn)
+    return filter_after(pilot.safety, observation, acceleration, senses.scan.estimate.mirror * turn)
 
 
 class WallFollower:
@@ -121,5 +127,7 @@ class WallFollower:
 
     def act(self, observation: ArrayLike) -> Floats:
         if number_array("the observation", observation).shape == (len(INPUTS),):
-            return (self.controller.rule_base(observation) * (1, self.setup.mirror)).astype(np.float32)
+            return (self.controller.rule_base(observation) * (1, self.setup.mirror)).astype(
+                np.float32
+            )
         return np.array(steer(self.pilot, checked_raw(observation, self.setup.robot)), np.float32)

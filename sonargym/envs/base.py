@@ -13,8 +13,8 @@ from sonargym.compiled import Floats
 from sonargym.errors import InputError, SonargymError, choose
 from sonargym.plane import Pose
 from sonargym.robots.backend import Backend, Reading, Start, make_backend
-from sonargym.robots.bullet import BulletBackend
 from sonargym.robots.description import Robot
+from sonargym.robots.simulators.bullet import BulletBackend
 from sonargym.worlds.catalog import WorldLike, load_world
 from sonargym.worlds.circuit import Scale
 from sonargym.worlds.walls import distance_to_walls
@@ -89,7 +89,10 @@ class RobotEnv(gymnasium.Env[Floats, Floats], ABC):
     def reset(
         self, *, seed: Natural | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Floats, dict[str, Any]]:
-        options = {choose("reset option", name, ("pose",)): value for name, value in (options or {}).items()}
+        options = {
+            choose("reset option", name, ("pose",)): value
+            for name, value in (options or {}).items()
+        }
         given = options.get("pose")
         if given is not None:
             given = check("pose", given, Pose)

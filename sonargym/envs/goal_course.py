@@ -59,7 +59,9 @@ def load_goal_world(
 
 
 def goal_start(world: World, setup: GoalSetup) -> Pose:
-    return world.start_beside_wall(setup.robot.radius, setup.robot.radius + setup.robot.wall_distance)
+    return world.start_beside_wall(
+        setup.robot.radius, setup.robot.radius + setup.robot.wall_distance
+    )
 
 
 def goal_step_limit(world: World, setup: GoalSetup) -> int:
@@ -73,7 +75,9 @@ def _checked_goal(goal: Sequence[float]) -> Goal:
     ahead, left = goal
     if math.hypot(ahead, left) <= MAX_GOAL_DISTANCE:
         return ahead, left
-    raise InputError(f"a goal is two numbers (ahead, left) within {MAX_GOAL_DISTANCE:g} m, not {goal!r:.80}")
+    raise InputError(
+        f"a goal is two numbers (ahead, left) within {MAX_GOAL_DISTANCE:g} m, not {goal!r:.80}"
+    )
 
 
 @per_world
@@ -84,4 +88,6 @@ def _require_reachable(world: World, setup: GoalSetup) -> None:
     parts = shapely.get_parts(world.free_space.buffer(-0.999 * radius))
     ours = parts[shapely.distance(parts, shapely.Point(start.x, start.y)).argmin()]
     if not ours.distance(shapely.multipoints(world.goals)) <= setup.arrival:
-        raise InputError(f"world {world.name!r}: a robot of radius {radius:g} m has no way from the start to a goal")
+        raise InputError(
+            f"world {world.name!r}: a robot of radius {radius:g} m has no way from the start to a goal"
+        )

@@ -11,7 +11,13 @@ from sonargym.compiled import Floats
 from sonargym.controllers.goal_setup import GoalSetup
 from sonargym.controllers.observation import bounds, goal_bounds, observe
 from sonargym.envs.base import Camera, RenderMode, RobotEnv, listed
-from sonargym.envs.goal_course import Goal, goal_course, goal_start, goal_step_limit, load_goal_world
+from sonargym.envs.goal_course import (
+    Goal,
+    goal_course,
+    goal_start,
+    goal_step_limit,
+    load_goal_world,
+)
 from sonargym.envs.goal_task import (
     begin_seeking,
     goal_command,
@@ -105,7 +111,8 @@ class GoalSeekingEnv(RobotEnv):
                 "give it as metres ahead and to the left (--goal)"
             )
         worlds = [
-            load_goal_world(each, setup, goal, simulated) for each in listed("slalom" if world is None else world)
+            load_goal_world(each, setup, goal, simulated)
+            for each in listed("slalom" if world is None else world)
         ]
         self.task = new_goal_task(setup)
         self.limits = np.array(bounds(setup.robot, timed))
@@ -123,7 +130,9 @@ class GoalSeekingEnv(RobotEnv):
         self.step_limit = goal_step_limit(self.world, self.setup)
         self._arrived = False
         is_real = self.backend.pose is None
-        to_go = sight(course.goals, pose)[1] if is_real else route_length(course.routes, pose.x, pose.y)
+        to_go = (
+            sight(course.goals, pose)[1] if is_real else route_length(course.routes, pose.x, pose.y)
+        )
         begin_seeking(self.task, pose, self.reading.odometry, to_go)
 
     def _command(self, first: float, second: float) -> tuple[float, float]:
@@ -131,7 +140,9 @@ class GoalSeekingEnv(RobotEnv):
 
     def _observe(self, before: Reading) -> Floats:
         now, observation = self.reading, np.empty(self._size, np.float32)
-        observe(now.ranges, now.ages, now.speed, before.odometry, now.odometry, self.limits, observation)
+        observe(
+            now.ranges, now.ages, now.speed, before.odometry, now.odometry, self.limits, observation
+        )
         observe_goal(self.task, self.course.goals, now.odometry, observation)
         return observation
 
@@ -143,7 +154,9 @@ class GoalSeekingEnv(RobotEnv):
             return reward, is_over
         pose = reckon(self.task, self.reading.odometry)
         self._arrived = has_arrived(self.task, goals, pose, bumped)
-        return goal_reward(self.task, sight(goals, pose)[1], self._arrived, bumped), self._arrived or bumped
+        return goal_reward(
+            self.task, sight(goals, pose)[1], self._arrived, bumped
+        ), self._arrived or bumped
 
     def _after_move(self) -> dict[str, Any]:
         return super()._after_move() | {"is_success": self._arrived}

@@ -31,7 +31,9 @@ def new_goal_task(setup: GoalSetup) -> Record:
 @kernel
 def begin_seeking(task: Record, start: Pose, odometry: Pose, to_go: float) -> None:
     """Begin at `start`, where the odometry reads that and the goal is `to_go` metres away."""
-    task.origin_x, task.origin_y, task.origin_heading = compose(start, step_between(odometry, Pose(0.0, 0.0, 0.0)))
+    task.origin_x, task.origin_y, task.origin_heading = compose(
+        start, step_between(odometry, Pose(0.0, 0.0, 0.0))
+    )
     task.to_go = to_go
 
 
@@ -62,7 +64,10 @@ def sight(goals: Floats, pose: Pose) -> tuple[float, float]:
 def observe_goal(task: Record, goals: Floats, odometry: Pose, observation: Floats) -> None:
     """Fill in the last two fields of an observation."""
     bearing, distance = sight(goals, reckon(task, odometry))
-    observation[GOAL_BEARING], observation[GOAL_DISTANCE] = bearing, min(distance, MAX_GOAL_DISTANCE)
+    observation[GOAL_BEARING], observation[GOAL_DISTANCE] = (
+        bearing,
+        min(distance, MAX_GOAL_DISTANCE),
+    )
 
 
 @kernel
@@ -84,4 +89,6 @@ def goal_reward(task: Record, to_go: float, arrived: bool, bumped: bool) -> floa
 def goal_outcome(task: Record, course: GoalCourse, pose: Pose, bumped: bool) -> tuple[float, bool]:
     """The reward of a simulated step that ends at the true `pose`, and whether the episode is over."""
     arrived = has_arrived(task, course.goals, pose, bumped)
-    return goal_reward(task, route_length(course.routes, pose.x, pose.y), arrived, bumped), arrived or bumped
+    return goal_reward(
+        task, route_length(course.routes, pose.x, pose.y), arrived, bumped
+    ), arrived or bumped

@@ -4,19 +4,18 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-import numba
 import numpy as np
 from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from sonargym.compiled import Floats, Ints, cores, helped, kernel
+from sonargym.compiled import Floats, Ints, kernel
 from sonargym.envs.base import RobotEnv
 from sonargym.envs.checked_vector import CheckedVectorEnv
-from sonargym.envs.shelf import Shelf
+from sonargym.envs.struct_array import StructArray
 from sonargym.plane import Pose
-from sonargym.robots.simulation import Simulation, odometry
+from sonargym.robots.simulators.simulation import Simulation, odometry
+from sonargym.threads import cores, work_sharing
 
 ENVS_PER_THREAD = 32  # at least; fewer are stepped about as soon as a thread wakes
 SHARE = 8  # rows that a thread claims at a time
@@ -61,21 +60,11 @@ def _new_batch(count: int, env: RobotEnv) -> Batch:
 class NativeTask(NamedTuple):
     """A task as the vector env sees it."""
 
-    state: Callable[[Any], Any]  # of an env that was just reset: a named tuple of all that `step` works on
-    store: Callable[[Ints, Any, Any], None]  # puts a state on a shelf
-    # A kernel over a shelf's slots and sample, the rows to step, and the count of those that threads have claimed.
+    state: Callable[
+        [Any], Any
+    ]  # of an env that was just reset: a named tuple of all that `step` works on
+    # A kernel over a states's slots and sample, the rows to step, and the count of those that threads have claimed.
     step: Callable[[Ints, Any, Ints, Ints, Batch], None]
-
-
-def _fetch_and_add(_: Any, counter: Any, amount: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-        return builder.atomic_rmw("add", address, arguments[1], "monotonic")
-
-    return numba.int64(counter, numba.int64), generate
-
-
-claim: Callable[[Ints, int], int] = intrinsic(_fetch_and_add)  # in a kernel: `counter[0]`, which grows atomically
 
 
 @kernel
@@ -107,64 +96,94 @@ class NativeVectorEnv(CheckedVectorEnv):
         self._task = task
         self._max_steps = max_episode_steps or np.iinfo(np.int64).max
         self._batch = _new_batch(self.num_envs, self.envs[0])
-        self._shelf: Shelf[Any] | None = None
+        self._shelf: StructArray[Any] | None = None
         self._step_limits = np.zeros(self.num_envs, np.int64)
         self._ended = np.zeros(self.num_envs, np.bool_)
 
-    def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Floats, dict[str, Any]]:
-        shelf, self._shelf = self._shelf, None  # a reset that fails half way leaves nothing to step
+    def reset(
+        self, *, seed: Any = None, options: dict[str, Any] | None = None
+    ) -> tuple[Floats, dict[str, Any]]:
+        states, self._shelf = (
+            self._shelf,
+            None,
+        )  # a reset that fails half way leaves nothing to step
         observations, infos = super().reset(seed=seed, options=options)
-        shelf = shelf or Shelf([self._task.state(env) for env in self.envs], self._task.store)
+        states = states or StructArray([self._task.state(env) for env in self.envs])
         self._info_keys = [key for key in infos if not key.startswith("_")]
         for row in np.flatnonzero(infos["_time"]).tolist():
-            self._begin(shelf, row, observations[row], {key: infos[key][row] for key in self._info_keys})
-        self._shelf = shelf
+            self._begin(
+                states, row, observations[row], {key: infos[key][row] for key in self._info_keys}
+            )
+        self._shelf = states
         return self._batch.observations.copy(), infos
 
-    def step(self, actions: Any) -> tuple[Floats, Any, NDArray[np.bool_], NDArray[np.bool_], dict[str, Any]]:
-        shelf, ended = self._shelf, np.flatnonzero(self._ended)
-        if shelf is None or (len(ended) and self.autoreset_mode == AutoresetMode.DISABLED):
+    def step(
+        self, actions: Any
+    ) -> tuple[Floats, Any, NDArray[np.bool_], NDArray[np.bool_], dict[str, Any]]:
+        states, ended = self._shelf, np.flatnonzero(self._ended)
+        if states is None or (len(ended) and self.autoreset_mode == AutoresetMode.DISABLED):
             raise ResetNeeded("call reset() before step()")
         batch, rows = self._batch, np.flatnonzero(~self._ended)
         np.clip(self._checked_actions(actions, self._ended), -1.0, 1.0, out=batch.actions)
         batch.rewards[ended], batch.terminated[ended] = 0.0, False
-        self._advance(shelf, rows, ended)
+        self._advance(states, rows, ended)
         if self.render_mode is not None:
             for row in rows:
                 self.envs[row].trail.append(Pose(*batch.pose[row].tolist()))
         truncated = batch.steps >= self._step_limits
         self._ended = batch.terminated | truncated
-        finals = self._finish(shelf) if self.autoreset_mode == AutoresetMode.SAME_STEP and self._ended.any() else {}
+        finals = (
+            self._finish(states)
+            if self.autoreset_mode == AutoresetMode.SAME_STEP and self._ended.any()
+            else {}
+        )
         infos = self._infos(np.ones(self.num_envs, np.bool_)) | finals
-        return batch.observations.copy(), batch.rewards.copy(), batch.terminated.copy(), truncated, infos
+        return (
+            batch.observations.copy(),
+            batch.rewards.copy(),
+            batch.terminated.copy(),
+            truncated,
+            infos,
+        )
 
-    def _advance(self, shelf: Shelf[Any], rows: Ints, ended: Ints) -> None:
+    def _advance(self, states: StructArray[Any], rows: Ints, ended: Ints) -> None:
         """Step some sub-envs and reset others. Resets hold the GIL, so this thread does them while others step."""
         claimed = np.zeros(1, np.int64)
-        step = partial(self._task.step, shelf.slots, shelf.sample, rows, claimed, self._batch)
-        with helped(step, min(cores(), self.num_envs // ENVS_PER_THREAD) - 1):
-            self._restart(shelf, ended)
+        step = partial(self._task.step, states.slots, states.sample, rows, claimed, self._batch)
+        with work_sharing(step, min(cores(), self.num_envs // ENVS_PER_THREAD) - 1):
+            self._restart(states, ended)
 
-    def _restart(self, shelf: Shelf[Any], rows: Ints) -> None:
+    def _restart(self, states: StructArray[Any], rows: Ints) -> None:
         for row in rows.tolist():
-            self._begin(shelf, row, *self.envs[row].reset())
+            self._begin(states, row, *self.envs[row].reset())
 
-    def _begin(self, shelf: Shelf[Any], row: int, observation: Floats, info: dict[str, Any]) -> None:
+    def _begin(
+        self, states: StructArray[Any], row: int, observation: Floats, info: dict[str, Any]
+    ) -> None:
         """Take over what a sub-env's reset returned."""
-        shelf[row] = self._task.state(self.envs[row])
-        self._batch.observations[row], self._batch.steps[row], self._ended[row] = observation, 0, False
+        states[row] = self._task.state(self.envs[row])
+        self._batch.observations[row], self._batch.steps[row], self._ended[row] = (
+            observation,
+            0,
+            False,
+        )
         self._step_limits[row] = min(self.envs[row].step_limit, self._max_steps)
         for key in self._info_keys:
             getattr(self._batch, key)[row] = info[key]
 
-    def _finish(self, shelf: Shelf[Any]) -> dict[str, Any]:
+    def _finish(self, states: StructArray[Any]) -> dict[str, Any]:
         """Reset the sub-envs that just ended; returns the infos that keep their last step."""
         ended, rows = self._ended.copy(), np.flatnonzero(self._ended)
         last = np.full(self.num_envs, None)
         for row in rows:
             last[row] = self._batch.observations[row].copy()
-        finals = {"final_obs": last, "_final_obs": ended, "final_info": self._infos(ended), "_final_info": ended.copy()}
-        self._restart(shelf, rows)
+        finals = {
+            "final_obs": last,
+            "_final_obs": ended,
+            "final_info": self._infos(ended),
+            "_final_info": ended.copy(),
+        }
+        self._restart(states, rows)
         return finals
 
     def _infos(self, present: NDArray[np.bool_]) -> dict[str, Any]:

@@ -7,12 +7,12 @@ from sonargym.controllers.observation import observe
 from sonargym.controllers.perception.senses import Senses
 from sonargym.envs.goal_course import GoalCourse
 from sonargym.envs.goal_task import goal_command, goal_outcome, observe_goal
-from sonargym.envs.native import SHARE, Batch, NativeTask, claim, report
-from sonargym.envs.shelf import put, take
+from sonargym.envs.native import SHARE, Batch, NativeTask, report
 from sonargym.envs.wall_following import present
 from sonargym.envs.wall_reward import wall_command, wall_reward
-from sonargym.robots.kinematic import glide
-from sonargym.robots.simulation import Simulation, odometry, true_pose
+from sonargym.numba_internals import fetch_and_add, load_struct
+from sonargym.robots.simulators.kinematic import step_kinematic
+from sonargym.robots.simulators.simulation import Simulation, odometry, true_pose
 from sonargym.worlds.circuit import Circuit
 from sonargym.worlds.walls import Walls
 
@@ -28,23 +28,33 @@ class WallState(NamedTuple):
 
 
 def _wall_state(env: Any) -> WallState:
-    return WallState(env.backend.simulation, env.world.walls, env.circuit, env.task, env.limits, env.raw, env.senses)
+    return WallState(
+        env.backend.simulation,
+        env.world.walls,
+        env.circuit,
+        env.task,
+        env.limits,
+        env.raw,
+        env.senses,
+    )
 
 
 @kernel
 def _step_walls(slots: Ints, sample: WallState, rows: Ints, claimed: Ints, batch: Batch) -> None:
-    first = claim(claimed, SHARE)
+    first = fetch_and_add(claimed, SHARE)
     while first < len(rows):
         for row in rows[first : first + SHARE]:
-            simulation, walls, circuit, task, limits, raw, senses = take(slots[row], sample)
+            simulation, walls, circuit, task, limits, raw, senses = load_struct(slots[row], sample)
             body = simulation.body
-            speed, turn_rate = wall_command(task, body.speed, batch.actions[row, 0], batch.actions[row, 1])
+            speed, turn_rate = wall_command(
+                task, body.speed, batch.actions[row, 0], batch.actions[row, 1]
+            )
             _drive(simulation, walls, speed, turn_rate, limits, raw)
             present(senses, raw, batch.observations[row])
             batch.rewards[row] = wall_reward(task, walls, circuit, true_pose(body), body.bumper > 0)
             batch.terminated[row] = body.bumper > 0
             report(simulation, batch, row)
-        first = claim(claimed, SHARE)
+        first = fetch_and_add(claimed, SHARE)
 
 
 class GoalState(NamedTuple):
@@ -61,32 +71,36 @@ def _goal_state(env: Any) -> GoalState:
 
 @kernel
 def _step_goals(slots: Ints, sample: GoalState, rows: Ints, claimed: Ints, batch: Batch) -> None:
-    first = claim(claimed, SHARE)
+    first = fetch_and_add(claimed, SHARE)
     while first < len(rows):
         for row in rows[first : first + SHARE]:
-            simulation, walls, course, task, limits = take(slots[row], sample)
+            simulation, walls, course, task, limits = load_struct(slots[row], sample)
             body, observation = simulation.body, batch.observations[row]
             speed, turn_rate = goal_command(task, batch.actions[row, 0], batch.actions[row, 1])
             _drive(simulation, walls, speed, turn_rate, limits, observation)
             observe_goal(task, course.goals, odometry(body), observation)
-            batch.rewards[row], batch.terminated[row] = goal_outcome(task, course, true_pose(body), body.bumper > 0)
+            batch.rewards[row], batch.terminated[row] = goal_outcome(
+                task, course, true_pose(body), body.bumper > 0
+            )
             batch.is_success[row] = batch.terminated[row] and not body.bumper
             report(simulation, batch, row)
-        first = claim(claimed, SHARE)
+        first = fetch_and_add(claimed, SHARE)
 
 
 @kernel
-def _drive(simulation: Simulation, walls: Walls, speed: float, turn_rate: float, limits: Floats, raw: Floats) -> None:
+def _drive(
+    simulation: Simulation,
+    walls: Walls,
+    speed: float,
+    turn_rate: float,
+    limits: Floats,
+    raw: Floats,
+) -> None:
     """Drive for one period, and fill in the raw observation."""
     body, before = simulation.body, odometry(simulation.body)
-    glide(simulation, walls, speed, turn_rate)
+    step_kinematic(simulation, walls, speed, turn_rate)
     observe(simulation.ranges, simulation.ages, body.speed, before, odometry(body), limits, raw)
 
 
-@kernel
-def _store(slot: Ints, sample: WallState | GoalState, state: WallState | GoalState) -> None:
-    put(slot, sample, state)
-
-
-WALL = NativeTask(_wall_state, _store, _step_walls)
-GOAL = NativeTask(_goal_state, _store, _step_goals)
+WALL = NativeTask(_wall_state, _step_walls)
+GOAL = NativeTask(_goal_state, _step_goals)

@@ -12,12 +12,18 @@ from numpy.typing import NDArray
 from sonargym.arguments import checked
 from sonargym.compiled import Floats, Ints, kernel
 from sonargym.controllers.goal_setup import GoalSetup
-from sonargym.controllers.safety import ActionFilter, build_action_filter, filter_action, reset_filter
+from sonargym.controllers.safety import (
+    ActionFilter,
+    build_action_filter,
+    filter_action,
+    reset_filter,
+)
 from sonargym.controllers.setup import WallSetup
 from sonargym.envs.base import RobotEnv, checked_action
 from sonargym.envs.checked_vector import action_rows
-from sonargym.envs.shelf import Shelf, put, take
+from sonargym.envs.struct_array import StructArray
 from sonargym.errors import InputError
+from sonargym.numba_internals import load_struct
 from sonargym.plane import Pose, clip, step_between
 from sonargym.robots.scan import take_scan
 
@@ -76,7 +82,9 @@ class SafeVectorEnv(VectorWrapper):
         try:
             setup = env.unwrapped.get_attr("setup")[0]  # type: ignore[attr-defined]
         except AttributeError:
-            raise InputError(f"the safety filter needs a vector of sonargym's envs, not {env}") from None
+            raise InputError(
+                f"the safety filter needs a vector of sonargym's envs, not {env}"
+            ) from None
         self._filters = _Filters(setup, env.num_envs)
 
     def reset(self, *, seed: Any = None, options: Info | None = None) -> tuple[Any, Info]:
@@ -97,7 +105,7 @@ class _Filters:
     """A filter for each of some envs, and the readings that it has yet to take in."""
 
     def __init__(self, setup: WallSetup | GoalSetup, count: int) -> None:
-        self._filters = Shelf([build_action_filter(setup) for _ in range(count)], _store)
+        self._filters = StructArray([build_action_filter(setup) for _ in range(count)])
         sensors = len(setup.robot.sonar.sensors)
         shapes = [(count, sensors), (count, sensors), (count, 3), (count,), (count,)]
         self._readings = _Readings(*map(np.zeros, shapes))
@@ -119,7 +127,9 @@ class _Filters:
             raise ResetNeeded("call reset() before step()")
         is_changed = np.zeros(len(actions), np.bool_)
         filters = self._filters
-        _filter_all(filters.slots, filters.sample, self._readings, self._last_odometry, actions, is_changed)
+        _filter_all(
+            filters.slots, filters.sample, self._readings, self._last_odometry, actions, is_changed
+        )
         return is_changed
 
 
@@ -134,7 +144,7 @@ def _filter_all(
 ) -> None:
     ranges, ages, odometry, speed, time = readings
     for row in range(len(actions)):
-        action_filter = take(slots[row], sample)
+        action_filter = load_struct(slots[row], sample)
         scan = action_filter.safety.memory.scan
         now = before = Pose(odometry[row, 0], odometry[row, 1], odometry[row, 2])
         if time[row] == 0.0:  # an episode begins
@@ -149,8 +159,3 @@ def _filter_all(
             taken = filter_action(action_filter, *asked)
             actions[row, 0], actions[row, 1] = taken
             is_changed[row] = taken != asked
-
-
-@kernel
-def _store(slot: Ints, sample: ActionFilter, item: ActionFilter) -> None:
-    put(slot, sample, item)

@@ -11,7 +11,7 @@ from PIL import Image, ImageDraw
 from sonargym.compiled import Floats
 from sonargym.plane import Pose
 from sonargym.robots.description import Robot
-from sonargym.robots.echoes import trace_ping
+from sonargym.robots.sensors.echoes import trace_ping
 from sonargym.worlds.materials import COLOUR
 from sonargym.worlds.world import World
 
@@ -30,10 +30,15 @@ class TopView:
         left, bottom, right, top = world.free_space.bounds
         width, height = OVERSAMPLING * size[0], OVERSAMPLING * size[1]
         self._zoom = 0.94 * min(width / (right - left), height / (top - bottom))
-        self._origin = np.array([width - self._zoom * (left + right), height + self._zoom * (bottom + top)]) / 2
+        self._origin = (
+            np.array([width - self._zoom * (left + right), height + self._zoom * (bottom + top)])
+            / 2
+        )
         self._background = Image.new("RGB", (width, height), SOLID)
         pen = ImageDraw.Draw(self._background)
-        for part in sorted(shapely.get_parts(world.free_space), key=lambda part: -part.envelope.area):
+        for part in sorted(
+            shapely.get_parts(world.free_space), key=lambda part: -part.envelope.area
+        ):
             for index, ring in enumerate(shapely.get_rings(part)):
                 pen.polygon(self.pixels(shapely.get_coordinates(ring)), SOLID if index else FLOOR)
         for edge, material in zip(world.edges, world.materials, strict=True):

@@ -15,7 +15,7 @@ from sonargym.envs.native import NativeTask, NativeVectorEnv
 from sonargym.envs.native_tasks import GOAL, WALL
 from sonargym.envs.wall_following import WallFollowingEnv
 from sonargym.errors import InputError, choose
-from sonargym.robots.kinematic import KinematicBackend
+from sonargym.robots.simulators.kinematic import KinematicBackend
 from sonargym.worlds.catalog import WorldLike
 
 MAX_ENVS = 1_000_000
@@ -55,7 +55,9 @@ def make_envs(
         settings.pop("goal", None)  # the worlds are loaded once for all, and now hold it
         others = [settings | {"world": first.worlds}] * (num_envs - 1)
     elif "world" in settings or len(world_per_env) != num_envs:
-        raise InputError(f"world_per_env is a list of {num_envs} worlds, one for each sub-env, in place of world")
+        raise InputError(
+            f"world_per_env is a list of {num_envs} worlds, one for each sub-env, in place of world"
+        )
     else:
         first = single(world=world_per_env[0], **settings)
         others = [settings | {"world": world} for world in world_per_env[1:]]

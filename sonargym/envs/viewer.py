@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from sonargym.envs.top_view import OVERSAMPLING, TopView
 from sonargym.plane import Pose
-from sonargym.robots.bullet import BulletBackend
 from sonargym.robots.description import Robot
-from sonargym.robots.scene import Scene
-from sonargym.robots.silhouettes import Silhouettes
+from sonargym.robots.simulators.bullet import BulletBackend
+from sonargym.robots.simulators.scene import Scene
+from sonargym.robots.simulators.silhouettes import Silhouettes
 from sonargym.worlds.world import World
 
 SIZE = (640, 480)  # pixels
@@ -73,4 +73,6 @@ class Viewer:
         if figure.canvas.required_interactive_framework:
             figure.show()
         else:
-            logging.getLogger("sonargym").warning("no window can be opened here; use render_mode='rgb_array'")
+            logging.getLogger("sonargym").warning(
+                "no window can be opened here; use render_mode='rgb_array'"
+            )

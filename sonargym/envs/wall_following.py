@@ -127,7 +127,9 @@ class WallFollowingEnv(RobotEnv):
 
     def _observe(self, before: Reading) -> Floats:
         now, observation = self.reading, np.empty(self.observation_space.shape or (), np.float32)
-        observe(now.ranges, now.ages, now.speed, before.odometry, now.odometry, self.limits, self.raw)
+        observe(
+            now.ranges, now.ages, now.speed, before.odometry, now.odometry, self.limits, self.raw
+        )
         present(self.senses, self.raw, observation)
         return observation
 

@@ -12,21 +12,28 @@ COLLISION_PENALTY = 10.0
 PROGRESS_REACH = 1.5  # m at the Nomad's scale: only points of the circuit this near can be passed
 
 # `passed` counts the circuit's points behind the robot, on from the first one and over whole laps.
-WALL_TASK = layout("radius wall_distance mirror top_speed max_acceleration max_turn_rate period reach", "passed")
+WALL_TASK = layout(
+    "radius wall_distance mirror top_speed max_acceleration max_turn_rate period reach", "passed"
+)
 
 
 def new_wall_task(setup: WallSetup) -> Record:
     robot = setup.robot
     return new_record(
         WALL_TASK,
-        **{name: getattr(robot, name) for name in ("radius", "max_acceleration", "max_turn_rate", "period")},
+        **{
+            name: getattr(robot, name)
+            for name in ("radius", "max_acceleration", "max_turn_rate", "period")
+        },
         **{name: getattr(setup, name) for name in ("wall_distance", "mirror", "top_speed")},
         reach=PROGRESS_REACH * setup.scale.reach,
     )
 
 
 @kernel
-def wall_command(task: Record, speed: float, acceleration: float, turn: float) -> tuple[float, float]:
+def wall_command(
+    task: Record, speed: float, acceleration: float, turn: float
+) -> tuple[float, float]:
     """The speed and turn rate that an action asks for."""
     speed += acceleration * task.max_acceleration * task.period
     return clip(speed, 0.0, task.top_speed), turn * task.max_turn_rate

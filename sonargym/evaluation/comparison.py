@@ -35,15 +35,27 @@ def compare(evaluation: Evaluation) -> Iterator[Line]:
         groups[overall_name(list(groups))] = list(groups)
     for agent in evaluation.agents:
         for name, worlds in groups.items():
-            mine, theirs = ([evaluation.runs[each, world] for world in worlds] for each in (agent, first))
+            mine, theirs = (
+                [evaluation.runs[each, world] for world in worlds] for each in (agent, first)
+            )
             estimates = {RATE: rate_estimate(_completed(mine))}
             estimates |= {key: mean_estimate(_values(mine, key)) for key in keys}
             differences = {RATE: rate_difference(_completed(mine), _completed(theirs))}
-            differences |= {key: mean_estimate(_values(mine, key) - _values(theirs, key)) for key in keys}
+            differences |= {
+                key: mean_estimate(_values(mine, key) - _values(theirs, key)) for key in keys
+            }
             summary = evaluation.summary([run for runs in mine for run in runs])
             summary |= evaluation.mark(agent)
             pairs = int(np.logical_and(_completed(mine), _completed(theirs)).sum())
-            yield Line(agent, name, len(worlds) > 1, summary, estimates, {} if agent == first else differences, pairs)
+            yield Line(
+                agent,
+                name,
+                len(worlds) > 1,
+                summary,
+                estimates,
+                {} if agent == first else differences,
+                pairs,
+            )
 
 
 def overall_name(worlds: Sequence[str]) -> str:
@@ -56,7 +68,9 @@ def report_entries(evaluation: Evaluation) -> dict[str, list[dict[str, Any]]]:
     entries: dict[str, list[dict[str, Any]]] = {"results": [], "overall": [], "differences": []}
     for line in compare(evaluation):
         names = {"agent": line.agent, "world": None if line.is_overall else line.world}
-        entries["overall" if line.is_overall else "results"].append(names | _nested(line.estimates, line.summary))
+        entries["overall" if line.is_overall else "results"].append(
+            names | _nested(line.estimates, line.summary)
+        )
         if line.differences:
             paired = {"from": next(iter(evaluation.agents)), "pairs": line.pairs}
             entries["differences"].append(names | _nested(line.differences, paired))
@@ -72,7 +86,11 @@ def csv_records(evaluation: Evaluation) -> list[dict[str, Any]]:
         for suffix, estimates in (("", line.estimates), ("_diff", line.differences)):
             for key, (value, interval) in estimates.items():
                 names = (f"{key}{suffix}{end}" for end in ("", "_low", "_high"))
-                record |= zip(names, (line.summary.get(key + suffix, value), *(interval or (None, None))), strict=True)
+                record |= zip(
+                    names,
+                    (line.summary.get(key + suffix, value), *(interval or (None, None))),
+                    strict=True,
+                )
         records.append(record)
     return records
 
@@ -87,4 +105,6 @@ def _completed(worlds: Sequence[Sequence[Run]]) -> list[list[bool]]:
 
 
 def _values(worlds: Sequence[Sequence[Run]], key: str) -> Floats:
-    return np.array([[run.metrics[key] if run.metrics else math.nan for run in runs] for runs in worlds])
+    return np.array(
+        [[run.metrics[key] if run.metrics else math.nan for run in runs] for runs in worlds]
+    )

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from typing import Annotated
 
 from sonargym.arguments import Seed, Within, checked
-from sonargym.controllers.agents import AgentLike, agent_name, resolve_agent
 from sonargym.controllers.files import Controller
 from sonargym.controllers.goal_setup import GoalSetup
 from sonargym.controllers.setup import Side, WallSetup
@@ -14,12 +13,13 @@ from sonargym.controllers.wall_follower import WallController
 from sonargym.envs.base import listed
 from sonargym.envs.goal_course import Goal
 from sonargym.errors import InputError
+from sonargym.evaluation.agents import AgentLike, agent_name, resolve_agent
 from sonargym.evaluation.following import FollowingTrial
 from sonargym.evaluation.goal_trial import GoalTrial
-from sonargym.evaluation.output import write_results
+from sonargym.evaluation.reports.output import write_results
+from sonargym.evaluation.reports.video import write_videos
 from sonargym.evaluation.results import Evaluation, Runs, run_all
 from sonargym.evaluation.runs import Trial
-from sonargym.evaluation.video import write_videos
 from sonargym.evaluation.wall_trial import WallTrial
 from sonargym.output.folder import REPORT_FILES, optional_folder
 from sonargym.output.names import distinct
@@ -75,18 +75,28 @@ def evaluate(
     controllers_first = sorted(resolved.values(), key=lambda each: not isinstance(each, Controller))
     setups = (getattr(each, "setup", None) for each in controllers_first)
     made_for = next((each for each in setups if isinstance(each, WallSetup | GoalSetup)), None)
-    setup = task_setup(made_for, task, robot, side, wall_distance, top_speed, has_goal=goal is not None)
+    setup = task_setup(
+        made_for, task, robot, side, wall_distance, top_speed, has_goal=goal is not None
+    )
     trial: Trial
     if random_start and seconds is None:
-        raise InputError("a random start has no lap; say how long to follow the wall with --seconds")
+        raise InputError(
+            "a random start has no lap; say how long to follow the wall with --seconds"
+        )
     if isinstance(setup, WallSetup):
-        trial = WallTrial(setup) if seconds is None else FollowingTrial(setup, seconds, random_start)
+        trial = (
+            WallTrial(setup) if seconds is None else FollowingTrial(setup, seconds, random_start)
+        )
     elif (perception, recovery, seconds) == (None, None, None):
         trial = GoalTrial(setup, goal)
     else:
-        raise InputError("perception, recovery and seconds are settings of the task 'wall', not of 'goal'")
+        raise InputError(
+            "perception, recovery and seconds are settings of the task 'wall', not of 'goal'"
+        )
     ready = {
-        name: trial.agent(agent.but(perception, recovery) if isinstance(agent, WallController) else agent)
+        name: trial.agent(
+            agent.but(perception, recovery) if isinstance(agent, WallController) else agent
+        )
         for name, agent in resolved.items()
     }
     loaded = load_worlds(trial, worlds)
@@ -104,7 +114,9 @@ def evaluate(
 
 def load_worlds(trial: Trial, worlds: WorldLike | Sequence[WorldLike] | None) -> dict[str, World]:
     """The worlds by their names in tables, each checked before anything is run."""
-    loaded = [trial.world(world) for world in listed(trial.default_worlds if worlds is None else worlds)]
+    loaded = [
+        trial.world(world) for world in listed(trial.default_worlds if worlds is None else worlds)
+    ]
     if not loaded:
         raise InputError("give at least one world")
     return dict(zip(distinct(world.name for world in loaded), loaded, strict=True))

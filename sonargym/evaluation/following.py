@@ -20,7 +20,9 @@ from sonargym.worlds.walls import Walls, nearest
 from sonargym.worlds.world import World
 
 MIN_SHARE_NEAR, MIN_SHARE_NEW = 0.8, 0.5
-ALONG_COSINE = math.cos(math.pi / 4)  # the robot passes along a wall that is within 45° of straight to its side
+ALONG_COSINE = math.cos(
+    math.pi / 4
+)  # the robot passes along a wall that is within 45° of straight to its side
 # Metres, at the Nomad's scale:
 SAME_WALL = 0.15  # a point of wall this near to one that was passed is not new,
 RECENT = 3.0  # unless that was within this much driving, as when going round a corner
@@ -34,7 +36,9 @@ class Following(NamedTuple):
 
 
 @kernel
-def measure_following(task: Record, walls: Walls, poses: Floats, scale: float, passed: Floats) -> Following:
+def measure_following(
+    task: Record, walls: Walls, poses: Floats, scale: float, passed: Floats
+) -> Following:
     """`passed` is scratch, as large as `poses`: for each, the point of wall beside it and the distance driven."""
     near = new = driven = until_closed = 0.0
     is_closed = False
@@ -42,18 +46,30 @@ def measure_following(task: Record, walls: Walls, poses: Floats, scale: float, p
         x, y, heading = poses[step, 0], poses[step, 1], poses[step, 2]
         stride = length(x - poses[max(step - 1, 0), 0], y - poses[max(step - 1, 0), 1])
         driven += stride
-        dx, dy = nearest(walls, x, y, task.mirror * math.sin(heading), -task.mirror * math.cos(heading))
+        dx, dy = nearest(
+            walls, x, y, task.mirror * math.sin(heading), -task.mirror * math.cos(heading)
+        )
         is_new = is_near = length(dx, dy) - task.radius <= 2.0 * task.wall_distance
         near += is_near
-        is_new &= abs(dx * math.cos(heading) + dy * math.sin(heading)) < ALONG_COSINE * length(dx, dy)
-        passed[step, 0], passed[step, 1], passed[step, 2] = x + dx if is_near else math.inf, y + dy, driven
+        is_new &= abs(dx * math.cos(heading) + dy * math.sin(heading)) < ALONG_COSINE * length(
+            dx, dy
+        )
+        passed[step, 0], passed[step, 1], passed[step, 2] = (
+            x + dx if is_near else math.inf,
+            y + dy,
+            driven,
+        )
         for earlier in range(0 if is_closed or not is_near else step):
             if driven - passed[earlier, 2] < RECENT * scale:
                 break
             if length(x + dx - passed[earlier, 0], y + dy - passed[earlier, 1]) < SAME_WALL * scale:
                 is_new = False
-                is_same_place = length(x - poses[earlier, 0], y - poses[earlier, 1]) < SAME_PLACE * scale
-                is_closed |= is_same_place and abs(wrap(heading - poses[earlier, 2])) < 0.25 * math.pi
+                is_same_place = (
+                    length(x - poses[earlier, 0], y - poses[earlier, 1]) < SAME_PLACE * scale
+                )
+                is_closed |= (
+                    is_same_place and abs(wrap(heading - poses[earlier, 2])) < 0.25 * math.pi
+                )
         if not is_closed:
             until_closed += stride
             new += stride * is_new
@@ -62,7 +78,9 @@ def measure_following(task: Record, walls: Walls, poses: Floats, scale: float, p
 
 def follows_wall(setup: WallSetup, world: World, poses: Floats) -> bool:
     """Whether a run's poses, a row for each control period, count as following the wall."""
-    near, new = measure_following(new_wall_task(setup), world.walls, poses, setup.scale.reach, np.empty_like(poses))
+    near, new = measure_following(
+        new_wall_task(setup), world.walls, poses, setup.scale.reach, np.empty_like(poses)
+    )
     return near >= MIN_SHARE_NEAR and new >= MIN_SHARE_NEW
 
 
@@ -104,7 +122,9 @@ class _RandomStartEnv(WallFollowingEnv):
         left, bottom, right, top = self.world.free_space.bounds
         least = self.robot.radius + FREE_MARGIN * self.setup.scale.body
         for _ in range(100_000):
-            pose = Pose(*self.np_random.uniform((left, bottom, -math.pi), (right, top, math.pi)).tolist())
+            pose = Pose(
+                *self.np_random.uniform((left, bottom, -math.pi), (right, top, math.pi)).tolist()
+            )
             if self.world.clearance(pose.x, pose.y) >= least:
                 return pose
         raise InputError(f"world {self.world.name!r} has too little free space for a random start")

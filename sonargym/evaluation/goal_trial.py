@@ -6,12 +6,12 @@ from itertools import count
 import numpy as np
 
 from sonargym.compiled import Floats
-from sonargym.controllers.agents import Agent, AgentLike, load_agent
 from sonargym.controllers.goal_setup import GoalSetup
 from sonargym.envs.base import RobotEnv
 from sonargym.envs.goal_course import load_goal_world
 from sonargym.envs.goal_seeking import GoalSeekingEnv
 from sonargym.envs.goal_task import has_arrived, new_goal_task
+from sonargym.evaluation.agents import Agent, AgentLike, load_agent
 from sonargym.evaluation.laps import COLLISION, COMPLETED, RUNNING, TIMEOUT
 from sonargym.evaluation.metrics import TIME, X, Y, least_clearance
 from sonargym.evaluation.runs import Column

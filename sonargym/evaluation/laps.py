@@ -38,7 +38,12 @@ def build_referee(circuit: Circuit, setup: WallSetup) -> Referee:
 def begin_lap(referee: Referee, start: Pose) -> None:
     """The start line goes through `start`, square to its heading."""
     lap = referee.lap
-    lap.x, lap.y, lap.cos, lap.sin = start.x, start.y, math.cos(start.heading), math.sin(start.heading)
+    lap.x, lap.y, lap.cos, lap.sin = (
+        start.x,
+        start.y,
+        math.cos(start.heading),
+        math.sin(start.heading),
+    )
     lap.driven, lap.steps = 0.0, 0
     referee.path[0, 0], referee.path[0, 1] = start.x, start.y
 
@@ -53,7 +58,11 @@ def judge(referee: Referee, pose: Pose, bumped: bool) -> int:
     lap.driven += length(pose.x - x, pose.y - y)
     if bumped:
         return COLLISION
-    if lap.driven >= 0.5 * referee.circuit.length and _crosses_line(lap, x, y, pose) and _has_covered(referee):
+    if (
+        lap.driven >= 0.5 * referee.circuit.length
+        and _crosses_line(lap, x, y, pose)
+        and _has_covered(referee)
+    ):
         return COMPLETED
     if has_stalled(path, lap.steps, lap.period, lap.scale):
         return STALL
@@ -70,7 +79,10 @@ def has_stalled(path: Floats, step: int, period: float, scale: float) -> bool:
     if then < 0:
         return False
     for row in range(step, then, -1):
-        if length(path[row, 0] - path[then, 0], path[row, 1] - path[then, 1]) > STALL_DISTANCE * scale:
+        if (
+            length(path[row, 0] - path[then, 0], path[row, 1] - path[then, 1])
+            > STALL_DISTANCE * scale
+        ):
             return False
     return True
 
@@ -82,7 +94,10 @@ def _crosses_line(lap: Record, x: float, y: float, pose: Pose) -> bool:
     if not before < 0.0 <= after:
         return False
     share = before / (before - after)
-    return length(x + share * (pose.x - x) - lap.x, y + share * (pose.y - y) - lap.y) <= START_LINE_REACH * lap.scale
+    return (
+        length(x + share * (pose.x - x) - lap.x, y + share * (pose.y - y) - lap.y)
+        <= START_LINE_REACH * lap.scale
+    )
 
 
 @kernel

@@ -38,7 +38,9 @@ def measure_lap(task: Record, walls: Walls, track: Floats) -> LapMetrics:
     rows = len(track)
     distances = errors = speeds = changes = 0.0
     for row in range(rows):
-        distance, error = wall_error(task, walls, Pose(track[row, X], track[row, Y], track[row, HEADING]))
+        distance, error = wall_error(
+            task, walls, Pose(track[row, X], track[row, Y], track[row, HEADING])
+        )
         distances += distance
         errors += error
         speeds += track[row, SPEED]

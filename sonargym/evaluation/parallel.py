@@ -19,12 +19,12 @@ from functools import partial
 from itertools import product, starmap
 from typing import NamedTuple
 
-from sonargym.controllers.agents import Agent
-from sonargym.controllers.foreign import RandomAgent
 from sonargym.controllers.goal_seeker import GoalSeeker
 from sonargym.controllers.pid import PidFollower
 from sonargym.controllers.wall_follower import WallFollower
 from sonargym.envs.base import RobotEnv
+from sonargym.evaluation.agents import Agent
+from sonargym.evaluation.external import RandomAgent
 from sonargym.evaluation.runs import Run, Trial, run_once, run_seed
 from sonargym.worker_process import WorkerError, WorkerProcess
 from sonargym.worlds.world import World
@@ -136,7 +136,9 @@ class _Pool:
             worker.close()
 
     def _feed(self, worker: WorkerProcess) -> None:
-        worlds = {name: replace(world) for name, world in self._driver.worlds.items()}  # without caches
+        worlds = {
+            name: replace(world) for name, world in self._driver.worlds.items()
+        }  # without caches
         plan = replace(self._driver, agents={}, worlds=worlds)  # and so without envs
         # An IndexError is the end of the queue. After any other, the caller does what is left.
         with suppress(IndexError, WorkerError, pickle.PicklingError):

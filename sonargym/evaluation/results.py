@@ -6,13 +6,13 @@ from statistics import fmean
 from typing import Annotated, Any
 
 from sonargym.arguments import Within
-from sonargym.compiled import cores
-from sonargym.controllers.agents import Agent
 from sonargym.controllers.unfinished import unfinished_note, why_unfinished
 from sonargym.errors import InputError
+from sonargym.evaluation.agents import Agent
 from sonargym.evaluation.parallel import Driver, RunKey, run_in_parallel
 from sonargym.evaluation.runs import Run, Trial
 from sonargym.progress import Progress, silent
+from sonargym.threads import cores
 from sonargym.worlds.world import World
 
 COUNTS = {
@@ -62,7 +62,10 @@ class Evaluation:
             **{key: sum(run.outcome == outcome for run in runs) for key, outcome in COUNTS.items()},
             "interventions": sum(run.interventions for run in runs),
             **_safety_summary(runs),
-            **{key: fmean(each[key] for each in measured) if measured else None for key, _, _ in self.trial.columns},
+            **{
+                key: fmean(each[key] for each in measured) if measured else None
+                for key, _, _ in self.trial.columns
+            },
         }
 
     @property
@@ -72,7 +75,9 @@ class Evaluation:
         for (agent, world), runs in self.runs.items():
             if failed := [number for number, run in enumerate(runs) if run.error]:
                 others = f" (and {len(failed) - 1} more)" * (len(failed) > 1)
-                found.append(f"{agent} in {world}, run {failed[0]}{others}: {runs[failed[0]].error}")
+                found.append(
+                    f"{agent} in {world}, run {failed[0]}{others}: {runs[failed[0]].error}"
+                )
         return found
 
     @property
@@ -87,7 +92,10 @@ def _safety_summary(runs: list[Run]) -> dict[str, Any]:
     if any(run.safety_actions is None for run in runs):
         return {"safety": False, "safety_share": None}
     periods = sum(len(run.track) - 1 for run in runs)
-    return {"safety": True, "safety_share": sum(run.safety_actions or 0 for run in runs) / max(periods, 1)}
+    return {
+        "safety": True,
+        "safety_share": sum(run.safety_actions or 0 for run in runs) / max(periods, 1),
+    }
 
 
 def run_all(

@@ -8,10 +8,10 @@ import numpy as np
 import shapely
 
 from sonargym.compiled import Floats
-from sonargym.controllers.agents import Agent, AgentLike
-from sonargym.controllers.foreign import blame
 from sonargym.envs.base import RobotEnv, checked_action
 from sonargym.envs.safety import SafeEnv
+from sonargym.evaluation.agents import Agent, AgentLike
+from sonargym.evaluation.external import blame
 from sonargym.evaluation.laps import COMPLETED, ERROR, OUTCOMES, RUNNING
 from sonargym.plane import Pose
 from sonargym.worlds.catalog import WorldLike
@@ -57,7 +57,9 @@ class Run(NamedTuple):
     track: Floats  # TRACK_COLUMNS, a row per control period from t = 0
     metrics: Mapping[str, float] | None  # of a completed run
     interventions: int
-    safety_actions: int | None  # periods in which the safety filter changed the action; None without one
+    safety_actions: (
+        int | None
+    )  # periods in which the safety filter changed the action; None without one
     error: str  # what the agent did wrong, if the outcome is "error"
 
 

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from functools import partial
 
 from sonargym.compiled import Floats
-from sonargym.controllers.agents import Agent, AgentLike, load_agent
 from sonargym.controllers.setup import WallSetup
 from sonargym.envs.base import RobotEnv
 from sonargym.envs.wall_following import WallFollowingEnv, wall_start
 from sonargym.envs.wall_reward import new_wall_task
+from sonargym.evaluation.agents import Agent, AgentLike, load_agent
 from sonargym.evaluation.laps import begin_lap, build_referee, judge
 from sonargym.evaluation.metrics import measure_lap
 from sonargym.evaluation.runs import Column
@@ -52,7 +52,9 @@ class WallTrial:
 
     def referee(self, env: RobotEnv) -> Callable[[Pose, bool], int]:
         start = env.backend.pose or env.start_in(env.world)
-        referee = build_referee(circuits(env.world, self.setup.scale).nearest(start.x, start.y), self.setup)
+        referee = build_referee(
+            circuits(env.world, self.setup.scale).nearest(start.x, start.y), self.setup
+        )
         begin_lap(referee, start)
         return partial(judge, referee)
 

@@ -39,15 +39,31 @@ class Behaviour:
     def __post_init__(self) -> None:
         variables = self.inputs + self.outputs
         names = [variable.name for variable in variables]
-        if not self.inputs or not self.outputs or len({name.casefold() for name in names}) < len(names):
-            raise InputError("a behaviour needs at least one input and one output, each with a name of its own")
+        if (
+            not self.inputs
+            or not self.outputs
+            or len({name.casefold() for name in names}) < len(names)
+        ):
+            raise InputError(
+                "a behaviour needs at least one input and one output, each with a name of its own"
+            )
         if len(self.precisions) != len(variables):
-            raise InputError(f"give a precision for each of {', '.join(names)}; there are {len(self.precisions)}")
+            raise InputError(
+                f"give a precision for each of {', '.join(names)}; there are {len(self.precisions)}"
+            )
         counts = list(map(_value_count, variables, self.precisions))
-        examples, actions = math.prod(counts[: len(self.inputs)]), math.prod(counts[len(self.inputs) :])
-        labels = max(math.prod(len(variable.labels) for variable in side) for side in (self.inputs, self.outputs))
+        examples, actions = (
+            math.prod(counts[: len(self.inputs)]),
+            math.prod(counts[len(self.inputs) :]),
+        )
+        labels = max(
+            math.prod(len(variable.labels) for variable in side)
+            for side in (self.inputs, self.outputs)
+        )
         if actions > MAX_ACTIONS:
-            raise InputError(f"the outputs' precisions give {actions:,} actions, and the limit is {MAX_ACTIONS:,}")
+            raise InputError(
+                f"the outputs' precisions give {actions:,} actions, and the limit is {MAX_ACTIONS:,}"
+            )
         if examples * labels > MAX_MATCHES:
             raise InputError(
                 f"{examples:,} examples times {labels:,} combinations of labels is past the limit of "
@@ -66,13 +82,19 @@ class Behaviour:
         """Score m actions in each of n states. The float32 arrays' shapes are (n, inputs), (outputs, n, m), (n, m)."""
         if self.kernel:
             return self.kernel(states, actions, scores)
-        after = self.model(*states.T[..., None].copy(), *actions.copy())  # so that `speed += …` does no harm
+        after = self.model(
+            *states.T[..., None].copy(), *actions.copy()
+        )  # so that `speed += …` does no harm
         scores[...] = self.score(*after) if isinstance(after, tuple | list) else self.score(after)
         if not 0 <= scores.min() <= scores.max() < np.inf:
             row, column = np.argwhere(~((scores >= 0) & np.isfinite(scores)))[0]
-            values = zip(self.inputs + self.outputs, [*states[row], *actions[:, row, column]], strict=True)
+            values = zip(
+                self.inputs + self.outputs, [*states[row], *actions[:, row, column]], strict=True
+            )
             where = ", ".join(f"{variable.name} = {value:g}" for variable, value in values)
-            raise InputError(f"a score must be finite and at least 0, but it is {scores[row, column]:g} for {where}")
+            raise InputError(
+                f"a score must be finite and at least 0, but it is {scores[row, column]:g} for {where}"
+            )
 
 
 def _value_count(variable: Variable, precision: float) -> int:
@@ -81,9 +103,13 @@ def _value_count(variable: Variable, precision: float) -> int:
     if low >= high:
         raise InputError(f"the range of {name} must go from low to high, not from {low} to {high}")
     if not 2 <= len({label.casefold() for label in labels}) == len(labels) <= 99:
-        raise InputError(f"{name} needs 2 to 99 different labels, as in ('low', 'high'), not {labels!r:.60}")
+        raise InputError(
+            f"{name} needs 2 to 99 different labels, as in ('low', 'high'), not {labels!r:.60}"
+        )
     if not 1e-9 * (high - low) < precision <= high - low:
-        raise InputError(f"the precision of {name} must be above 0 and at most {high - low:g}, not {precision}")
+        raise InputError(
+            f"the precision of {name} must be above 0 and at most {high - low:g}, not {precision}"
+        )
     return int((high - low) / precision + 1e-9) + 1
 
 

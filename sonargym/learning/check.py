@@ -5,17 +5,19 @@ from collections import Counter
 import numpy as np
 from numpy.random import Generator
 
-from sonargym.compiled import spread
 from sonargym.controllers.wall_follower import WallController, build_pilot
 from sonargym.evaluation.following import follows_wall
 from sonargym.evaluation.laps import COLLISION, COMPLETED, TIMEOUT
 from sonargym.evaluation.metrics import HEADING, X
 from sonargym.learning.practice import training_world
 from sonargym.learning.rollout import build_course, drive
+from sonargym.threads import parallel_map
 from sonargym.worlds.world import World
 
 WORLDS = 200  # of each family
-FOLLOWING_LENGTH = 110.0  # m at top speed among furniture, at the Nomad's scale: 180 s for the Nomad
+FOLLOWING_LENGTH = (
+    110.0  # m at top speed among furniture, at the Nomad's scale: 180 s for the Nomad
+)
 MOST_COLLISIONS = 0.02  # of all runs
 # Each share's key in a training's summary, its family of worlds, the least that passes, and what it counts.
 PASS_MARKS = (
@@ -31,7 +33,7 @@ def check_controller(controller: WallController, rng: Generator) -> dict[str, fl
     collisions = 0
     for key, family, _, _ in PASS_MARKS:
         worlds = [training_world(controller.setup, rng, family) for _ in range(WORLDS)]
-        outcomes = Counter(spread(lambda job: _outcome(controller, *job), enumerate(worlds)))
+        outcomes = Counter(parallel_map(lambda job: _outcome(controller, *job), enumerate(worlds)))
         shares[key] = outcomes[COMPLETED] / WORLDS
         collisions += outcomes[COLLISION]
     return shares | {"collided": round(collisions / (len(PASS_MARKS) * WORLDS), 4)}
@@ -45,7 +47,9 @@ def shortfalls(shares: dict[str, float]) -> list[str]:
         if shares[key] < least
     ]
     if shares["collided"] > MOST_COLLISIONS:
-        found.append(f"collided in {shares['collided']:.1%} of all runs, and the limit is {MOST_COLLISIONS:.0%}")
+        found.append(
+            f"collided in {shares['collided']:.1%} of all runs, and the limit is {MOST_COLLISIONS:.0%}"
+        )
     return found
 
 

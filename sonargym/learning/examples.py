@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sonargym.compiled import Floats, Ints, spread
+from sonargym.compiled import Floats, Ints
 from sonargym.controllers.fuzzy import Variable
 from sonargym.learning.behaviour import Behaviour
+from sonargym.threads import parallel_map
 
 BLOCK = 640  # examples that are worked on at a time, so that their arrays stay in the cache
 SCORE_TIE = 1e-3  # scores this close are equal but for rounding
@@ -41,17 +42,24 @@ def generate_examples(behaviour: Behaviour) -> Examples:
     def best_in(block: slice) -> tuple[Ints, Floats]:
         rows = states[block].astype(np.float32)
         scores = np.empty((len(rows), len(actions)), np.float32)
-        behaviour.fill_scores(rows, np.repeat(actions.T[:, None].astype(np.float32), len(rows), axis=1), scores)
+        behaviour.fill_scores(
+            rows, np.repeat(actions.T[:, None].astype(np.float32), len(rows), axis=1), scores
+        )
         best = (scores <= scores.min(axis=1, keepdims=True) + SCORE_TIE).argmax(axis=1)
         return best, scores[np.arange(len(rows)), best]
 
-    best, scores = map(np.concatenate, zip(*spread(best_in, blocks(len(states))), strict=True))
+    best, scores = map(
+        np.concatenate, zip(*parallel_map(best_in, blocks(len(states))), strict=True)
+    )
     return Examples(states, actions[best], scores)
 
 
 def search_space(behaviour: Behaviour, examples: Examples) -> SearchSpace:
     """An example belongs to the subspace of its best-matching labels, or to each of those that tie."""
-    antecedents, consequents = label_combinations(behaviour.inputs), label_combinations(behaviour.outputs)
+    antecedents, consequents = (
+        label_combinations(behaviour.inputs),
+        label_combinations(behaviour.outputs),
+    )
     belongs = best_matches(behaviour.inputs, antecedents, examples.states)
     suggests = best_matches(behaviour.outputs, consequents, examples.actions)
     is_candidate = belongs.T.astype(np.float32) @ suggests.astype(np.float32) > 0
@@ -60,7 +68,10 @@ def search_space(behaviour: Behaviour, examples: Examples) -> SearchSpace:
 
 
 def matching_degrees(
-    variables: tuple[Variable, ...], labels: Ints, values: Floats, conjunction: np.ufunc = np.minimum
+    variables: tuple[Variable, ...],
+    labels: Ints,
+    values: Floats,
+    conjunction: np.ufunc = np.minimum,
 ) -> Floats:
     """How well each row of values matches each row of labels: by default, the least of its memberships."""
     degrees = np.ones((len(values), len(labels)))
@@ -73,6 +84,8 @@ def label_combinations(variables: tuple[Variable, ...]) -> Ints:
     return np.array(list(np.ndindex(*(len(variable.labels) for variable in variables))))
 
 
-def best_matches(variables: tuple[Variable, ...], labels: Ints, values: Floats) -> NDArray[np.bool_]:
+def best_matches(
+    variables: tuple[Variable, ...], labels: Ints, values: Floats
+) -> NDArray[np.bool_]:
     """For each row of values and each row of labels, whether no other labels match it better."""
     return matching_degrees(variables, labels, values) >= 0.5 - DEGREE_TIE

@@ -11,12 +11,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy import float32
 
-from sonargym.compiled import Floats, Ints, cores, simd_kernel, spread
+from sonargym.compiled import Floats, Ints, simd_kernel
 from sonargym.learning.behaviour import Behaviour
 from sonargym.learning.examples import BLOCK, DEGREE_TIE, Examples, blocks, matching_degrees
+from sonargym.threads import cores, parallel_map
 
 OMEGA = 1000.0  # eq. 13's scaling factor
-LANES = 32  # generations are padded to a multiple of this, so that all take the same vectorised path
+LANES = (
+    32  # generations are padded to a multiple of this, so that all take the same vectorised path
+)
 CACHE_LINE = 64  # bytes
 
 
@@ -33,9 +36,14 @@ def _find_matches(degrees: Floats) -> Matches:
     example, subspace = np.nonzero(degrees > DEGREE_TIE)
     counts = np.bincount(example, minlength=len(degrees))
     first = np.append(0, np.cumsum(-(-counts // 4)))
-    slots = 4 * first[example] + np.arange(len(example)) - np.repeat(np.cumsum(counts) - counts, counts)
+    slots = (
+        4 * first[example] + np.arange(len(example)) - np.repeat(np.cumsum(counts) - counts, counts)
+    )
     matches = Matches(first, np.zeros((first[-1], 4), np.uint32), np.zeros((first[-1], 4), float32))
-    matches.subspaces.flat[slots], matches.degrees.flat[slots] = subspace, degrees[example, subspace]
+    matches.subspaces.flat[slots], matches.degrees.flat[slots] = (
+        subspace,
+        degrees[example, subspace],
+    )
     return matches
 
 
@@ -50,8 +58,13 @@ class Fitness:
 
     def __init__(self, behaviour: Behaviour, examples: Examples, antecedents: Ints) -> None:
         self._score = behaviour.fill_scores
-        self._states, self._best_scores = examples.states.astype(float32), examples.scores.astype(float32)
-        self._matches = _find_matches(matching_degrees(behaviour.inputs, antecedents, examples.states))
+        self._states, self._best_scores = (
+            examples.states.astype(float32),
+            examples.scores.astype(float32),
+        )
+        self._matches = _find_matches(
+            matching_degrees(behaviour.inputs, antecedents, examples.states)
+        )
         self._blocks = blocks(len(examples.states))
 
     def __call__(self, peaks: Floats, weights: Floats) -> Floats:
@@ -81,19 +94,27 @@ class Fitness:
         def work(_: int) -> None:
             sums, memory = _aligned(terms.shape[1]), _aligned((outputs + 1) * BLOCK, width)
             for index, block in pending:
-                results = memory[: (outputs + 1) * (block.stop - block.start)].reshape(outputs + 1, -1, width)
+                results = memory[: (outputs + 1) * (block.stop - block.start)].reshape(
+                    outputs + 1, -1, width
+                )
                 actions, scores = results[:outputs], results[outputs]
                 _infer(*self._matches, block.start, terms, sums, actions)
                 self._score(self._states[block], actions, scores)
                 _add_errors(self._best_scores[block], scores, errors[index])
 
-        spread(work, range(cores()))
+        parallel_map(work, range(cores()))
         return errors.sum(axis=0, dtype=float) / (2 * len(self._states))
 
 
 @simd_kernel
 def _infer(
-    first: Ints, subspaces: Ints, degrees: Floats, start: int, terms: Floats, sums: Floats, actions: Floats
+    first: Ints,
+    subspaces: Ints,
+    degrees: Floats,
+    start: int,
+    terms: Floats,
+    sums: Floats,
+    actions: Floats,
 ) -> None:
     """Eq. 17 for the examples from `start` on. A rule's row of `terms` has w·P for each output, then w."""
     outputs, rows, width = actions.shape
@@ -105,7 +126,9 @@ def _infer(
             m0, m1, m2, m3 = m[0], m[1], m[2], m[3]
             t0, t1, t2, t3 = terms[rules[0]], terms[rules[1]], terms[rules[2]], terms[rules[3]]
             for column in range(len(sums)):
-                sums[column] += m0 * t0[column] + m1 * t1[column] + m2 * t2[column] + m3 * t3[column]
+                sums[column] += (
+                    m0 * t0[column] + m1 * t1[column] + m2 * t2[column] + m3 * t3[column]
+                )
         totals = sums[outputs * width :]
         for output in range(outputs):
             target, source = actions[output, row], sums[output * width :]
@@ -128,7 +151,9 @@ def _add_errors(best_scores: Floats, scores: Floats, errors: Floats) -> None:
 def _exp(x: float32) -> float32:
     """e^x for x ≤ 0, to within 2e-4, in a form that vectorises."""
     y = x * float32(-0.125)
-    root = float32(1.0) / (float32(1.0) + y * (float32(1.0) + y * (float32(0.5) + y * float32(1 / 6))))
+    root = float32(1.0) / (
+        float32(1.0) + y * (float32(1.0) + y * (float32(0.5) + y * float32(1 / 6)))
+    )
     root *= root
     root *= root
     return root * root

@@ -44,7 +44,9 @@ class GeneticSearch(Search):
         copies = np.linspace(2 - settings.worst_copies, settings.worst_copies, settings.population)
         ranks = [_Rank(rank, _Chance((share,))) for rank, share in enumerate(copies.tolist())]
         self.toolbox = base.Toolbox()
-        self.toolbox.register("select", tools.selStochasticUniversalSampling, ranks, settings.population)
+        self.toolbox.register(
+            "select", tools.selStochasticUniversalSampling, ranks, settings.population
+        )
         self.toolbox.register("cross_genes", tools.cxTwoPoint)
 
     @abstractmethod
@@ -54,10 +56,16 @@ class GeneticSearch(Search):
     def _next_generation(self, parents: Population) -> Population:
         size, order = len(parents.costs), parents.costs.argsort(kind="stable")
         pairs = np.arange(size // 2 * 2).reshape(-1, 2)
-        pairs = pairs[(self._rng.random(len(pairs)) < self.settings.crossover) & (len(self._choices) > 1)]
+        pairs = pairs[
+            (self._rng.random(len(pairs)) < self.settings.crossover) & (len(self._choices) > 1)
+        ]
         mutants = np.flatnonzero(self._rng.random(size) < self.settings.mutation)
-        with seeded_deap(int(self._rng.integers(2**32))):  # anew, since the caller runs between generations
-            children = parents.take(self._rng.permutation(order[[chosen.rank for chosen in self.toolbox.select()]]))
+        with seeded_deap(
+            int(self._rng.integers(2**32))
+        ):  # anew, since the caller runs between generations
+            children = parents.take(
+                self._rng.permutation(order[[chosen.rank for chosen in self.toolbox.select()]])
+            )
             self._vary(children, pairs, mutants)
         if children.costs.min() > parents.costs[order[0]]:
             children.put(children.costs.argmax(axis=0, keepdims=True), parents.fittest())
@@ -66,7 +74,9 @@ class GeneticSearch(Search):
     def _crossed(self, genes: Ints) -> Ints:
         """Two-point crossover, for genes of shape (pairs, 2, genes)."""
         size = len(self._choices)
-        masks = b"".join(self.toolbox.cross_genes(bytearray(size), bytearray(b"\1" * size))[0] for _ in genes)
+        masks = b"".join(
+            self.toolbox.cross_genes(bytearray(size), bytearray(b"\1" * size))[0] for _ in genes
+        )
         return np.where(np.frombuffer(masks, bool).reshape(-1, 1, size), genes[:, ::-1], genes)
 
     def _mutate(self, genes: Ints, rows: Ints) -> Ints:

@@ -36,7 +36,9 @@ class Codec:
     def __init__(self, controller: WallController) -> None:
         self._controller = controller
         self._shape = [len(variable.labels) for variable in controller.rule_base.inputs]
-        self._last_labels = np.array([len(variable.labels) - 1 for variable in controller.rule_base.outputs])
+        self._last_labels = np.array(
+            [len(variable.labels) - 1 for variable in controller.rule_base.outputs]
+        )
         self.subspaces = np.array(list(np.ndindex(*self._shape)))
         self._low, self._high = np.array([PERCEPTION_RANGES[name] for name in TUNABLE]).T
         self.limits = self.join(GENE_LIMITS, 1.0)
@@ -44,7 +46,8 @@ class Codec:
     def join(self, rule_genes: Floats | tuple[float, ...], perception: Floats | float) -> Floats:
         """A genome from its two parts, each of which may be one value for all."""
         return np.append(
-            np.broadcast_to(rule_genes, (len(self.subspaces), 4)), np.broadcast_to(perception, len(TUNABLE))
+            np.broadcast_to(rule_genes, (len(self.subspaces), 4)),
+            np.broadcast_to(perception, len(TUNABLE)),
         )
 
     def rule_genes(self, genomes: Floats) -> Floats:
@@ -56,11 +59,17 @@ class Codec:
         rule_base = self._controller.rule_base
         degrees = matching_degrees(rule_base.inputs, self.subspaces, examples.states)
         genes = np.zeros((len(self.subspaces), 4))
-        genes[:, [LA, AV]] = np.einsum("es,ea->sa", degrees, examples.actions) / degrees.sum(axis=0)[:, None]
+        genes[:, [LA, AV]] = (
+            np.einsum("es,ea->sa", degrees, examples.actions) / degrees.sum(axis=0)[:, None]
+        )
         genes[:, WEIGHT] = np.log(NEWCOMER_WEIGHT) / 2
         for rule, peaks in zip(rule_base.rules, rule_base.table.peaks, strict=True):
             weight = max(rule.weight, 0.05)
-            genes[np.ravel_multi_index(rule.antecedents, self._shape)] = (*peaks, np.log(weight) / 2, 0.1)
+            genes[np.ravel_multi_index(rule.antecedents, self._shape)] = (
+                *peaks,
+                np.log(weight) / 2,
+                0.1,
+            )
         settings = np.array([getattr(self._controller.perception, name) for name in TUNABLE])
         return self.join(genes, 2 * (settings - self._low) / (self._high - self._low) - 1)
 
@@ -69,14 +78,22 @@ class Codec:
         genes = self.rule_genes(genomes)
         staying = np.sort(np.argsort(-genes[..., CLAIM], axis=1, kind="stable")[:, :rules], axis=1)
         genes = np.take_along_axis(genes, staying[..., None], axis=1)
-        consequents = np.rint((genes[..., :WEIGHT].clip(-1, 1) + 1) / 2 * self._last_labels).astype(int)
+        consequents = np.rint((genes[..., :WEIGHT].clip(-1, 1) + 1) / 2 * self._last_labels).astype(
+            int
+        )
         weights = np.exp(2 * (genes[..., WEIGHT] - genes[..., WEIGHT].max(axis=1, keepdims=True)))
-        perception = self._low + (self._high - self._low) * (genomes[:, -len(TUNABLE) :].clip(-1, 1) + 1) / 2
+        perception = (
+            self._low + (self._high - self._low) * (genomes[:, -len(TUNABLE) :].clip(-1, 1) + 1) / 2
+        )
         return Decoded(self.subspaces[staying], consequents, weights.round(4), perception.round(3))
 
     def tables(self, decoded: Decoded) -> list[RuleTable]:
         table = self._controller.rule_base.table
-        columns = (decoded.antecedents.astype(float), 2 * decoded.consequents / self._last_labels - 1, decoded.weights)
+        columns = (
+            decoded.antecedents.astype(float),
+            2 * decoded.consequents / self._last_labels - 1,
+            decoded.weights,
+        )
         return [
             table._replace(antecedents=antecedents, peaks=peaks, weights=weights)
             for antecedents, peaks, weights in zip(*map(np.ascontiguousarray, columns), strict=True)
@@ -84,8 +101,13 @@ class Codec:
 
     def controller(self, genome: Floats, rules: int) -> WallController:
         *columns, settings = (part[0].tolist() for part in self.decode(genome[None], rules))
-        kept = tuple(Rule(tuple(given), tuple(then), weight) for given, then, weight in zip(*columns, strict=True))
-        perception = self._controller.perception.model_dump() | dict(zip(TUNABLE, settings, strict=True))
+        kept = tuple(
+            Rule(tuple(given), tuple(then), weight)
+            for given, then, weight in zip(*columns, strict=True)
+        )
+        perception = self._controller.perception.model_dump() | dict(
+            zip(TUNABLE, settings, strict=True)
+        )
         return replace(
             self._controller,
             rule_base=replace(self._controller.rule_base, rules=kept),

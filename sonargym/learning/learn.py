@@ -11,9 +11,9 @@ from sonargym.arguments import Seed, Share, checked
 from sonargym.controllers.fuzzy import RuleBase
 from sonargym.controllers.rule_files import save_rules
 from sonargym.controllers.unfinished import INTERRUPTED
-from sonargym.evaluation.output import write_results
-from sonargym.evaluation.plots import curves_figure, surfaces_figure
-from sonargym.evaluation.report import Section, rules_section
+from sonargym.evaluation.reports.output import write_results
+from sonargym.evaluation.reports.plots import curves_figure, surfaces_figure
+from sonargym.evaluation.reports.report import Section, rules_section
 from sonargym.learning.behaviour import Behaviour
 from sonargym.learning.methods import Method, new_search
 from sonargym.learning.search import Generations, WcorSettings
@@ -91,7 +91,9 @@ def _sections(method: str, learned: Learned) -> list[Section]:
         figures = []
     else:
         middles = [float(np.mean(variable.peaks)) for variable in inputs]
-        held = "".join(f", at {v.name} = {middle:g}" for v, middle in zip(inputs[2:], middles[2:], strict=True))
+        held = "".join(
+            f", at {v.name} = {middle:g}" for v, middle in zip(inputs[2:], middles[2:], strict=True)
+        )
         figures = [(f"Control surfaces{held}", surfaces_figure(rule_base, 0, 1, middles))]
     sections = [rules_section(method, rule_base, figures)]
     if len(learned.history) > 1:

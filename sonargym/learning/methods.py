@@ -3,8 +3,8 @@
 from typing import Annotated
 
 from sonargym.arguments import OneOf, Seed, checked
+from sonargym.learning.baselines import Alm, AntCor, WangMendel
 from sonargym.learning.behaviour import Behaviour
-from sonargym.learning.rivals import Alm, AntCor, WangMendel
 from sonargym.learning.search import Search, WcorSettings
 from sonargym.learning.wcor import Wcor
 

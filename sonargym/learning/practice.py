@@ -28,7 +28,9 @@ SAFE_CLEARANCE = 0.33  # m, at the Nomad's scale
 
 # What a drive costs, for each step:
 ERROR_COST = 10.0  # per wall distance of error, and half of that without a circuit
-BIAS_COST = 6.0  # per wall distance of the drive's mean error, with its sign: corners all push it outwards
+BIAS_COST = (
+    6.0  # per wall distance of the drive's mean error, with its sign: corners all push it outwards
+)
 SLOWNESS_COST = 4.0  # at rest
 JERK_COST = 28.0  # per top speed of change
 SWERVE_COST = 0.3  # per top turn rate of change; without it the steering chatters
@@ -53,13 +55,22 @@ class Ground(NamedTuple):
 def build_ground(controller: WallController, rng: Generator) -> Ground:
     setup = controller.setup if rng.random() < NOMINAL_SHARE else _variant(controller.setup, rng)
     if setup.side == "left":  # its mirror image follows the right wall
-        sensors = [{"angle_deg": -s.angle_deg, "x": s.x, "y": s.y and -s.y} for s in setup.robot.sonar.sensors]
+        sensors = [
+            {"angle_deg": -s.angle_deg, "x": s.x, "y": s.y and -s.y}
+            for s in setup.robot.sonar.sensors
+        ]
         setup = replace(setup, side="right", robot=setup.robot.but(sonar={"sensors": sensors}))
     family = str(rng.choice(list(FAMILY_SHARES), p=list(FAMILY_SHARES.values())))
     course = build_course(training_world(setup, rng, family), setup)
-    steps = round(DRIVE_LENGTH * setup.scale.reach / (controller.setup.top_speed * setup.robot.period))
+    steps = round(
+        DRIVE_LENGTH * setup.scale.reach / (controller.setup.top_speed * setup.robot.period)
+    )
     return Ground(
-        course, build_pilot(controller, setup), _starts(course, setup, rng), max(steps, 1), family != "furnished"
+        course,
+        build_pilot(controller, setup),
+        _starts(course, setup, rng),
+        max(steps, 1),
+        family != "furnished",
     )
 
 
@@ -85,7 +96,10 @@ def _variant(setup: WallSetup, rng: Generator) -> WallSetup:
         },
     )
     return WallSetup(
-        robot, setup.side, setup.wall_distance * (1 + sometimes(0.4)), setup.top_speed * (1 - sometimes(0.4))
+        robot,
+        setup.side,
+        setup.wall_distance * (1 + sometimes(0.4)),
+        setup.top_speed * (1 - sometimes(0.4)),
     )
 
 
@@ -95,16 +109,24 @@ def _starts(course: Course, setup: WallSetup, rng: Generator) -> Floats:
     chosen = rng.integers(len(points), size=STARTS)
     along = np.roll(points, -1)[chosen] - points[chosen]
     off_course = rng.random(len(chosen)) < 0.15
-    inward = setup.offset - 0.5 * setup.scale.body + off_course * rng.uniform(-0.2, 0.5, len(chosen)) * setup.offset
+    inward = (
+        setup.offset
+        - 0.5 * setup.scale.body
+        + off_course * rng.uniform(-0.2, 0.5, len(chosen)) * setup.offset
+    )
     places = points[chosen] + 1j * along / np.abs(along) * inward
-    has_room = [distance_to_walls(course.walls, z.real, z.imag) > 0.49 * setup.scale.body for z in places]
+    has_room = [
+        distance_to_walls(course.walls, z.real, z.imag) > 0.49 * setup.scale.body for z in places
+    ]
     places = np.where(has_room, places, points[chosen])
     headings = np.angle(along) + rng.normal(0, np.where(off_course, 0.4, 0.05))
     return np.column_stack([places.real, places.imag, headings])
 
 
 @kernel
-def drive_cost(course: Course, pilot: Pilot, start: Pose, seed: int, steps: int, has_circuit: bool) -> float:
+def drive_cost(
+    course: Course, pilot: Pilot, start: Pose, seed: int, steps: int, has_circuit: bool
+) -> float:
     """The mean cost of a step in a drive from `start`."""
     outcome, rows = drive(course, pilot, start, seed, steps)
     task, track, circuit = course.task, course.track, course.referee.circuit
@@ -117,13 +139,25 @@ def drive_cost(course: Course, pilot: Pilot, start: Pose, seed: int, steps: int,
         now, before = track[row], track[row - 1]
         pose = Pose(now[X], now[Y], now[HEADING])
         distance = wall_error(task, course.walls, pose)[0]
-        left = cast(course.walls, pose.x, pose.y, -math.sin(pose.heading), math.cos(pose.heading), 2.0 * task.reach)[0]
+        left = cast(
+            course.walls,
+            pose.x,
+            pose.y,
+            -math.sin(pose.heading),
+            math.cos(pose.heading),
+            2.0 * task.reach,
+        )[0]
         wanted = min(task.wall_distance, 0.5 * (distance + left - task.radius))
         safe = clip(wanted, 0.5 * SAFE_CLEARANCE * scale, SAFE_CLEARANCE * scale)
-        closeness = max(1.0 - (distance_to_walls(course.walls, pose.x, pose.y) - task.radius) / safe, 0.0)
+        closeness = max(
+            1.0 - (distance_to_walls(course.walls, pose.x, pose.y) - task.radius) / safe, 0.0
+        )
         error = clip((distance - wanted) / task.wall_distance, -1.0, 1.0)
         bias += error
-        last_turn, turn = turn, wrap(now[HEADING] - before[HEADING]) / (task.max_turn_rate * task.period)
+        last_turn, turn = (
+            turn,
+            wrap(now[HEADING] - before[HEADING]) / (task.max_turn_rate * task.period),
+        )
         cost += (
             ERROR_COST * abs(error) * (1.0 if has_circuit else 0.5)
             + SLOWNESS_COST * (1.0 - now[SPEED] / task.top_speed)

@@ -14,8 +14,14 @@ from sonargym.envs.wall_reward import new_wall_task, wall_command
 from sonargym.evaluation.laps import RUNNING, Referee, begin_lap, build_referee, judge
 from sonargym.evaluation.metrics import HEADING, SPEED, TIME, TRACK_COLUMNS, X, Y
 from sonargym.plane import Pose
-from sonargym.robots.kinematic import glide
-from sonargym.robots.simulation import Simulation, build_simulation, odometry, place, true_pose
+from sonargym.robots.simulators.kinematic import step_kinematic
+from sonargym.robots.simulators.simulation import (
+    Simulation,
+    build_simulation,
+    odometry,
+    place,
+    true_pose,
+)
 from sonargym.worlds.circuit import circuits
 from sonargym.worlds.walls import Walls
 from sonargym.worlds.world import World
@@ -78,11 +84,19 @@ def drive(course: Course, pilot: Pilot, start: Pose, seed: int, max_steps: int) 
         if outcome != RUNNING or body.steps == max_steps:
             return outcome, body.steps + 1
         now = odometry(body)
-        observe(simulation.ranges, simulation.ages, body.speed, before, now, course.limits, course.observation)
+        observe(
+            simulation.ranges,
+            simulation.ages,
+            body.speed,
+            before,
+            now,
+            course.limits,
+            course.observation,
+        )
         acceleration, turn = steer(pilot, course.observation)
         for k in range(course.inputs.shape[1]):
             course.inputs[body.steps, k] = pilot.senses.inputs[0, k]
         action = float(np.float32(acceleration)), float(np.float32(turn))
         speed, turn_rate = wall_command(course.task, body.speed, *action)
-        glide(simulation, course.walls, speed, turn_rate)
+        step_kinematic(simulation, course.walls, speed, turn_rate)
         outcome, before = judge(course.referee, true_pose(body), body.bumper > 0), now

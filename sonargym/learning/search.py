@@ -70,7 +70,9 @@ class Search(ABC):
         self._fitness = Fitness(behaviour, self.examples, self.antecedents)
         self._choices = np.array([len(candidates) + 1 for candidates in self.candidates])
         self._places = np.arange(len(self._choices))
-        self._peaks = np.zeros((len(self._choices), self._choices.max(), len(behaviour.outputs)), np.float32)
+        self._peaks = np.zeros(
+            (len(self._choices), self._choices.max(), len(behaviour.outputs)), np.float32
+        )
         for peaks, candidates in zip(self._peaks, self.candidates, strict=True):
             for j, output in enumerate(behaviour.outputs):
                 peaks[1 : len(candidates) + 1, j] = output.peaks[candidates[:, j]]
@@ -78,7 +80,9 @@ class Search(ABC):
     def evolve(self) -> Iterator[int]:
         """Yields the number of each generation once it is scored, from 0 for the first population."""
         for generation in range(self.generations + 1):
-            self.population: Population = self._next_generation(self.population) if generation else self._first()
+            self.population: Population = (
+                self._next_generation(self.population) if generation else self._first()
+            )
             self.history.append(float(self.population.costs.min()))
             yield generation
 
@@ -86,7 +90,9 @@ class Search(ABC):
         (genes,), (weights,), _ = self.population.fittest()
         rules = [
             Rule(tuple(labels.tolist()), tuple(candidates[gene - 1].tolist()), float(weight))
-            for labels, candidates, gene, weight in zip(self.antecedents, self.candidates, genes, weights, strict=True)
+            for labels, candidates, gene, weight in zip(
+                self.antecedents, self.candidates, genes, weights, strict=True
+            )
             if gene != NO_RULE
         ]
         return RuleBase(self.behaviour.inputs, self.behaviour.outputs, tuple(rules))
@@ -104,12 +110,16 @@ class Search(ABC):
 
     def _charge_for_rules(self, first_genes: Ints) -> None:
         """Set eq. 23's cost of a rule, from the genes of RB₀."""
-        self._rule_cost = self.settings.beta * self._scored(first_genes[None]).costs[0] / len(self._choices)
+        self._rule_cost = (
+            self.settings.beta * self._scored(first_genes[None]).costs[0] / len(self._choices)
+        )
 
     def _scored(self, genes: Ints, weights: Floats | None = None) -> Population:
         """Eq. 23. Without weights, each is 1."""
         present, weights = genes != NO_RULE, np.ones(genes.shape) if weights is None else weights
-        peaks = self._peaks.reshape(-1, self._peaks.shape[2]).take(self._places * self._peaks.shape[1] + genes, axis=0)
+        peaks = self._peaks.reshape(-1, self._peaks.shape[2]).take(
+            self._places * self._peaks.shape[1] + genes, axis=0
+        )
         errors = self._fitness(peaks, weights * present)
         self.evaluations += len(genes)
         return Population(genes, weights, errors + self._rule_cost * present.sum(axis=1))

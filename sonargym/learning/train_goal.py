@@ -18,8 +18,8 @@ from sonargym.envs.base import listed
 from sonargym.envs.goal_course import Goal
 from sonargym.evaluation.evaluate import load_worlds
 from sonargym.evaluation.goal_trial import GoalTrial
-from sonargym.evaluation.output import write_results
-from sonargym.evaluation.report import goal_rules_section
+from sonargym.evaluation.reports.output import write_results
+from sonargym.evaluation.reports.report import goal_rules_section
 from sonargym.evaluation.results import Evaluation, Runs, run_all
 from sonargym.learning.lifetime.checkpoint import Checkpoint, SearchKey
 from sonargym.learning.lifetime.formulas import readable
@@ -102,8 +102,17 @@ def train_goal(
     if library:
         require_writable(library)
 
-    ssgas = [Ssga(each, trial.setup, settings.ssga_population, settings.ssga_iterations) for each in worlds.values()]
-    origin = {"method": "lifetime", "world": name, "settings": asdict(settings), "seed": seed, "version": __version__}
+    ssgas = [
+        Ssga(each, trial.setup, settings.ssga_population, settings.ssga_iterations)
+        for each in worlds.values()
+    ]
+    origin = {
+        "method": "lifetime",
+        "world": name,
+        "settings": asdict(settings),
+        "seed": seed,
+        "version": __version__,
+    }
     key = SearchKey(list(worlds.values()), trial.setup, settings, seed, ancestors)
     with ExitStack() as stack:
         results = ("controller.json", *REPORT_FILES)
@@ -118,7 +127,9 @@ def train_goal(
         findings = {"GP": found} | (find_baselines(score, search, progress) if baselines else {})
         rules = tuple(rules_of(hand_over(ssgas, found.function, settings.epochs, seed, progress)))
         controller = GoalController(rules, trial.setup, origin | {"function": str(found.function)})
-        training = GoalTraining(controller, findings, _summary(controller, findings, time.perf_counter() - started))
+        training = GoalTraining(
+            controller, findings, _summary(controller, findings, time.perf_counter() - started)
+        )
         if score.resumed_from:
             training.summary["resumed_from"] = ", ".join(score.resumed_from)
         if score.carried_over:
@@ -149,13 +160,17 @@ def _resumable(checkpoint: Checkpoint) -> Iterator[None]:
     except KeyboardInterrupt as interrupt:
         if checkpoint.path:
             checkpoint.save()
-            interrupt.add_note(f"to go on, run the same command with --out {checkpoint.path.parent}")
+            interrupt.add_note(
+                f"to go on, run the same command with --out {checkpoint.path.parent}"
+            )
         raise
     if checkpoint.path:
         checkpoint.path.unlink(missing_ok=True)
 
 
-def _summary(controller: GoalController, findings: dict[str, Finding], seconds: float) -> dict[str, Any]:
+def _summary(
+    controller: GoalController, findings: dict[str, Finding], seconds: float
+) -> dict[str, Any]:
     found = findings["GP"]
     return {
         "rules": len(controller.rules),
@@ -164,5 +179,7 @@ def _summary(controller: GoalController, findings: dict[str, Finding], seconds: 
         "function": readable(found.function),
         "success_recorded": found.recorded,
         "success_fresh": fmean(found.fresh),
-        "baselines": {name: fmean(each.fresh) for name, each in findings.items() if each is not found},
+        "baselines": {
+            name: fmean(each.fresh) for name, each in findings.items() if each is not found
+        },
     }

@@ -18,9 +18,9 @@ from sonargym.controllers.unfinished import FAILED_CHECK, INTERRUPTED, why_unfin
 from sonargym.controllers.wall_follower import WallController
 from sonargym.errors import SonargymError
 from sonargym.evaluation.evaluate import load_worlds
-from sonargym.evaluation.output import write_results
-from sonargym.evaluation.plots import curves_figure
-from sonargym.evaluation.report import Section, wall_rules_section
+from sonargym.evaluation.reports.output import write_results
+from sonargym.evaluation.reports.plots import curves_figure
+from sonargym.evaluation.reports.report import Section, wall_rules_section
 from sonargym.evaluation.results import Evaluation, Runs, run_all
 from sonargym.evaluation.wall_trial import WallTrial
 from sonargym.learning.check import check_controller, merit, shortfalls
@@ -42,7 +42,9 @@ ATTEMPTS = 3
 class WallTraining:
     controller: WallController
     summary: dict[str, Any]  # `training` in report.json
-    curves: dict[str, list[float]] = field(default_factory=dict)  # "search" and "refinement", by generation
+    curves: dict[str, list[float]] = field(
+        default_factory=dict
+    )  # "search" and "refinement", by generation
     evaluation: Evaluation | None = None
 
 
@@ -149,8 +151,14 @@ class _Learner:
 
     def learn(self, seed: int) -> WallTraining:
         for number in range(1, ATTEMPTS + 1):
-            attempt_seed = int(np.random.SeedSequence([seed, number]).generate_state(1)[0]) if number > 1 else seed
-            self._attempts.append(self._attempt(attempt_seed, f" (attempt {number})" if number > 1 else ""))
+            attempt_seed = (
+                int(np.random.SeedSequence([seed, number]).generate_state(1)[0])
+                if number > 1
+                else seed
+            )
+            self._attempts.append(
+                self._attempt(attempt_seed, f" (attempt {number})" if number > 1 else "")
+            )
             if _passes(self._attempts[-1]):
                 break
         return self._best_attempt()
@@ -163,7 +171,9 @@ class _Learner:
         return self._summarised(WallTraining(replace(controller, origin=origin), {}))
 
     def _attempt(self, seed: int, label: str) -> WallTraining:
-        search = new_search(self.method, wall_behaviour(self.blank["setup"]), self.search_settings, seed)
+        search = new_search(
+            self.method, wall_behaviour(self.blank["setup"]), self.search_settings, seed
+        )
 
         def learned() -> WallController:
             return WallController(search.best(), **self.blank)
@@ -188,11 +198,17 @@ class _Learner:
 
     def _best_attempt(self) -> WallTraining:
         last = self._attempts[-1]
-        return self._summarised(last if _passes(last) else max(self._attempts, key=lambda each: merit(each.summary)))
+        return self._summarised(
+            last if _passes(last) else max(self._attempts, key=lambda each: merit(each.summary))
+        )
 
     def _summarised(self, training: WallTraining) -> WallTraining:
         seconds = time.perf_counter() - self._started
-        totals = {"rules": len(training.controller.rule_base), "evaluations": self._evaluations, "seconds": seconds}
+        totals = {
+            "rules": len(training.controller.rule_base),
+            "evaluations": self._evaluations,
+            "seconds": seconds,
+        }
         summary = totals | {"attempts": len(self._attempts)} | training.summary
         reason = why_unfinished(training.controller)
         return replace(training, summary=summary | ({"unfinished": reason} if reason else {}))
@@ -220,4 +236,7 @@ def _sections(method: str, training: WallTraining) -> list[Section]:
         (captions[stage][0], curves_figure({stage: values}, "generation", captions[stage][1]))
         for stage, values in training.curves.items()
     ]
-    return [Section("Convergence", figures=figures), wall_rules_section(method, training.controller.rule_base)]
+    return [
+        Section("Convergence", figures=figures),
+        wall_rules_section(method, training.controller.rule_base),
+    ]

@@ -27,7 +27,11 @@ FINE_LABELS = {("RD", 7): "VL L M H VH EH UH", ("OR", 7): "HL ML LL Z LR MR HR",
 HORIZON_PERIODS = 2.4  # the horizon's least; on the Nomad, the time to reach top speed is as long
 
 # Over the horizon: the most that the robot can turn (rad), speed up (top speeds) and drive (wall distances).
-MODEL = layout(**dict.fromkeys(["turn", "gain", "travel", "distance_weight", "speed_weight", "angle_weight"], "f4"))
+MODEL = layout(
+    **dict.fromkeys(
+        ["turn", "gain", "travel", "distance_weight", "speed_weight", "angle_weight"], "f4"
+    )
+)
 
 
 @checked
@@ -38,7 +42,9 @@ def wall_behaviour(
 ) -> Behaviour:
     """An action is scored by the state after a horizon: the time that the robot takes to reach top speed."""
     if len(granularities) != len(GRANULARITIES):
-        raise InputError(f"give a number of labels for each of RD, DQ, OR, LV, LA, AV; there are {len(granularities)}")
+        raise InputError(
+            f"give a number of labels for each of RD, DQ, OR, LV, LA, AV; there are {len(granularities)}"
+        )
     variables = tuple(map(_with_labels, INPUTS + OUTPUTS, granularities))
     robot = setup.robot
     horizon = max(setup.top_speed / robot.max_acceleration, HORIZON_PERIODS * robot.period)
@@ -66,7 +72,9 @@ def _with_labels(variable: Variable, count: int) -> Variable:
     """The variable with that many labels. Where the paper has no such partition, they are numbered from the lowest."""
     if count == len(variable.labels):
         return variable
-    names = FINE_LABELS.get((variable.name, count), "").split() or [f"L{k + 1}" for k in range(count)]
+    names = FINE_LABELS.get((variable.name, count), "").split() or [
+        f"L{k + 1}" for k in range(count)
+    ]
     return variable._replace(labels=tuple(names))
 
 
@@ -86,7 +94,11 @@ def _model(
     angle = degrees * float32(np.pi / 180)
     new_speed = min(max(speed + constants.gain * acceleration, zero), one)
     new_angle = angle - constants.turn * turn
-    return distance - reference - new_speed * constants.travel * _sine(half * (angle + new_angle)), new_angle, new_speed
+    return (
+        distance - reference - new_speed * constants.travel * _sine(half * (angle + new_angle)),
+        new_angle,
+        new_speed,
+    )
 
 
 @simd_kernel
@@ -105,7 +117,9 @@ def _fill_scores(constants: Record, states: Floats, actions: Floats, scores: Flo
         state = states[row, RD], states[row, DQ], states[row, OR], states[row, LV]
         accelerations, turns, row_scores = actions[0, row], actions[1, row], scores[row]
         for column in range(len(row_scores)):
-            row_scores[column] = _score(constants, *_model(constants, *state, accelerations[column], turns[column]))
+            row_scores[column] = _score(
+                constants, *_model(constants, *state, accelerations[column], turns[column])
+            )
 
 
 @simd_kernel

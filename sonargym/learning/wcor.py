@@ -29,8 +29,12 @@ class Wcor(GeneticSearch):
         """Two c1 parts times four c2 parts give eight offspring; the best two replace their parents."""
         count, _, size = couples.genes.shape
         genes = self._crossed(couples.genes).repeat(4, axis=1)
-        weights = max_min_arithmetical(couples.weights[:, 0], couples.weights[:, 1], self.settings.blend)
-        offspring = self._scored(genes.reshape(-1, size), np.tile(weights, (1, 2, 1)).reshape(-1, size))
+        weights = max_min_arithmetical(
+            couples.weights[:, 0], couples.weights[:, 1], self.settings.blend
+        )
+        offspring = self._scored(
+            genes.reshape(-1, size), np.tile(weights, (1, 2, 1)).reshape(-1, size)
+        )
         best_two = offspring.costs.reshape(-1, 8).argsort(axis=1, kind="stable")[:, :2]
         return offspring.take(best_two + 8 * np.arange(count)[:, None])
 
@@ -38,4 +42,7 @@ class Wcor(GeneticSearch):
 def max_min_arithmetical(first: Floats, second: Floats, blend: float) -> Floats:
     """Eqs. 25 to 28: four offspring of each pair of rows, in a new second axis."""
     shift = blend * (second - first)
-    return np.stack([first + shift, second - shift, np.minimum(first, second), np.maximum(first, second)], axis=1)
+    return np.stack(
+        [first + shift, second - shift, np.minimum(first, second), np.maximum(first, second)],
+        axis=1,
+    )

@@ -170,7 +170,9 @@ def new_folder(label: str) -> Path:
         except FileExistsError:
             continue
         except OSError as error:
-            raise InputError(f"can't make {folder}: {error.strerror}; choose a folder with --out") from None
+            raise InputError(
+                f"can't make {folder}: {error.strerror}; choose a folder with --out"
+            ) from None
         break
     return folder
 

@@ -9,7 +9,9 @@ RESERVED = r"^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))"  # names that Windows kee
 def distinct(names: Iterable[str]) -> list[str]:
     """The names, numbered where they would otherwise be the same in some letter case."""
     taken: dict[str, str] = {}
-    for name in (given.encode(errors="replace").decode() for given in names):  # a file's name may not be Unicode
+    for name in (
+        given.encode(errors="replace").decode() for given in names
+    ):  # a file's name may not be Unicode
         candidate, number = name, 1
         while candidate.casefold() in taken:
             number += 1

@@ -80,9 +80,9 @@ def make_backend(name: str | Backend, robot: Robot) -> Backend:
         return HardwareBackend(Address.parse(name), robot)
     name = choose("backend", name, (*SIMULATORS, "ros2", "nomad://HOST"))
     if name == "kinematic":
-        from sonargym.robots.kinematic import KinematicBackend
+        from sonargym.robots.simulators.kinematic import KinematicBackend
 
         return KinematicBackend(robot)
-    from sonargym.robots.bullet import BulletBackend, WheeledBackend
+    from sonargym.robots.simulators.bullet import BulletBackend, WheeledBackend
 
     return BulletBackend(robot) if name == "bullet" else WheeledBackend(robot)

@@ -19,7 +19,10 @@ from sonargym.yaml_file import YamlFile
 FOLDER = Path(__file__).parent / "shipped"
 SHIPPED = shipped(FOLDER, ".yaml")
 MODELS = [name for name in shipped(FOLDER, ".urdf") if not name.endswith("-wheels")]
-SAFE_SPEED, SAFE_SHARE = 0.38, 0.625  # m/s, and of the top speed: how the paper slowed its real Nomad
+SAFE_SPEED, SAFE_SHARE = (
+    0.38,
+    0.625,
+)  # m/s, and of the top speed: how the paper slowed its real Nomad
 
 
 class Sensor(Schema):
@@ -53,7 +56,9 @@ class Sonar(Schema):
     edge_probability: float = Field(default=0.9, ge=0, le=1)  # that it does so, on each ping
     noise: float = Field(default=0.01, ge=0, le=0.5)  # standard deviation, as a share of the range
     resolution: float = Field(default=0.0, ge=0)  # readings are rounded to this
-    ring_time: float = Field(default=0.0, ge=0, le=5)  # to fire the sensors one at a time; 0 fires all at once
+    ring_time: float = Field(
+        default=0.0, ge=0, le=5
+    )  # to fire the sensors one at a time; 0 fires all at once
 
     @model_validator(mode="after")
     def _has_a_span(self) -> Self:

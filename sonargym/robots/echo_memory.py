@@ -31,8 +31,8 @@ class EchoMemory(NamedTuple):
 def build_echo_memory(robot: Robot, horizon: float) -> EchoMemory:
     """Echoes from beyond `horizon` (m) are left out, since their arcs would close passages."""
     scan = build_scan(robot)
-    fan = np.exp(1j * scan.frame["half_cone"] * np.linspace(-1, 1, ARC_POINTS))
-    state = new_record(STATE, horizon=min(horizon, scan.frame["max_range"]), fan=fan)
+    fan = np.exp(1j * scan.estimate["half_cone"] * np.linspace(-1, 1, ARC_POINTS))
+    state = new_record(STATE, horizon=min(horizon, scan.estimate["max_range"]), fan=fan)
     arcs = np.zeros((SCANS, len(scan.readings)), ARC)
     arcs["range"] = math.inf
     return EchoMemory(scan, state, arcs)
@@ -48,25 +48,29 @@ def clear_echoes(memory: EchoMemory) -> None:
 @kernel
 def remember_scan(memory: EchoMemory) -> None:
     """Keep the echoes of `memory.scan`."""
-    frame, readings = memory.scan
+    estimate, readings = memory.scan
     state = memory.state
-    has_moved = frame.travel - state.begun_travel >= SCAN_SPACING * frame.radius
-    if has_moved or (frame.steps - state.begun_step) * frame.period >= SCAN_SECONDS:
+    has_moved = estimate.travel - state.begun_travel >= SCAN_SPACING * estimate.radius
+    if has_moved or (estimate.steps - state.begun_step) * estimate.period >= SCAN_SECONDS:
         _begin_row(memory, (state.row + 1) % SCANS)
     for sensor in range(len(readings)):
         reading = readings[sensor]
         arc = memory.arcs[state.row, sensor]
         if reading.range < min(state.horizon, arc.range):
-            arc.range = reading.range if reading.range > frame.min_range else 0.0  # it may be touching
+            arc.range = (
+                reading.range if reading.range > estimate.min_range else 0.0
+            )  # it may be touching
             for index in range(ARC_POINTS):
-                arc.points[index] = reading.origin + scaled(reading.axis * state.fan[index], arc.range)
+                arc.points[index] = reading.origin + scaled(
+                    reading.axis * state.fan[index], arc.range
+                )
 
 
 @kernel
 def _begin_row(memory: EchoMemory, row: int) -> None:
     memory.state.row = row
-    memory.state.begun_travel = memory.scan.frame.travel
-    memory.state.begun_step = memory.scan.frame.steps
+    memory.state.begun_travel = memory.scan.estimate.travel
+    memory.state.begun_step = memory.scan.estimate.steps
     for arc in memory.arcs[row]:
         arc.range = math.inf
 
@@ -74,12 +78,12 @@ def _begin_row(memory: EchoMemory, row: int) -> None:
 @kernel
 def recall_points(memory: EchoMemory, reach: float, points: Floats) -> int:
     """Write the points ahead or beside within `reach` (m) of the centre, in the robot's frame; returns how many."""
-    frame = memory.scan.frame
+    estimate = memory.scan.estimate
     count = 0
     for row in range(SCANS):
         for arc in memory.arcs[row]:
             for index in range(ARC_POINTS if arc.range < math.inf else 0):
-                point = seen_along(arc.points[index] - frame.at, frame.facing)
+                point = seen_along(arc.points[index] - estimate.at, estimate.facing)
                 points[count] = point
                 count += point.real > -ROUNDING and squared(point) < reach * reach
     return count

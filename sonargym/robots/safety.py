@@ -97,7 +97,9 @@ def build_safety_filter(
 
 
 def _speed_to_stop_within(distance: float, delay: float, robot: Robot) -> float:
-    return robot.max_acceleration * (math.sqrt(delay**2 + 2 * distance / robot.max_acceleration) - delay)
+    return robot.max_acceleration * (
+        math.sqrt(delay**2 + 2 * distance / robot.max_acceleration) - delay
+    )
 
 
 @kernel
@@ -111,25 +113,29 @@ def reset_safety_filter(safety: SafetyFilter) -> None:
 
 
 @kernel
-def filter_command(safety: SafetyFilter, speed: float, turn_rate: float, extra: int) -> tuple[float, float]:
+def filter_command(
+    safety: SafetyFilter, speed: float, turn_rate: float, extra: int
+) -> tuple[float, float]:
     """The speed (m/s) and turn rate (rad/s) to send; those that are given, if they are safe.
 
     Call it once a period, after `take_scan` on `safety.memory.scan`. The first `extra` of
     `safety.points` are further obstacles, such as a laser's.
     """
     state = safety.state
-    frame = safety.memory.scan.frame
+    estimate = safety.memory.scan.estimate
     remember_scan(safety.memory)
     start = _after_latency(safety)
     fastest = max(start.speed, speed)
     stopping = fastest * (1.5 * state.hold + 0.5 * fastest / state.max_acceleration)
-    reach = size(start.at) + stopping + (1.0 + STOP_MARGIN) * frame.radius
+    reach = size(start.at) + stopping + (1.0 + STOP_MARGIN) * estimate.radius
     points = safety.points[: extra + recall_points(safety.memory, reach, safety.points[extra:])]
 
     clutter = clip((state.braking - BRAKING_FREE) / (BRAKING_FULL - BRAKING_FREE), 0.0, 1.0)
     allowed = min(speed, state.top_speed + clutter * (state.clutter_speed - state.top_speed))
-    new_speed, new_turn_rate = _nearest_safe(state, frame, points, start, allowed, turn_rate)
-    is_blocked = new_speed < allowed and max(new_speed, 0.5 * start.speed) < STANDING * state.max_speed
+    new_speed, new_turn_rate = _nearest_safe(state, estimate, points, start, allowed, turn_rate)
+    is_blocked = (
+        new_speed < allowed and max(new_speed, 0.5 * start.speed) < STANDING * state.max_speed
+    )
     if is_blocked:
         new_speed = 0.0
     if is_blocked and state.may_steer:
@@ -138,9 +144,9 @@ def filter_command(safety: SafetyFilter, speed: float, turn_rate: float, extra: 
     elif new_speed > 0.0:
         state.pivot = 0.0
 
-    state.braking *= 1.0 - frame.period / BRAKING_FADE
+    state.braking *= 1.0 - estimate.period / BRAKING_FADE
     if len(points):
-        lost = clip(start.speed - new_speed, 0.0, state.max_acceleration * frame.period)
+        lost = clip(start.speed - new_speed, 0.0, state.max_acceleration * estimate.period)
         state.braking = min(state.braking + lost / state.max_speed, BRAKING_MOST)
     state.actions += new_speed != speed or new_turn_rate != turn_rate
     _send(safety, new_speed, new_turn_rate)
@@ -149,15 +155,15 @@ def filter_command(safety: SafetyFilter, speed: float, turn_rate: float, extra: 
 
 @kernel
 def _nearest_safe(
-    state: Record, frame: Record, points: Floats, start: Motion, speed: float, turn_rate: float
+    state: Record, estimate: Record, points: Floats, start: Motion, speed: float, turn_rate: float
 ) -> tuple[float, float]:
     """The command itself; or its turn at the highest safe speed; or full braking with a swerve."""
-    if _intrusion(state, frame, points, start, speed, turn_rate) == 0.0:
+    if _intrusion(state, estimate, points, start, speed, turn_rate) == 0.0:
         return speed, turn_rate
-    least = _intrusion(state, frame, points, start, 0.0, turn_rate)
+    least = _intrusion(state, estimate, points, start, 0.0, turn_rate)
     if least > 0.0:
         for share in (0.0, 0.5, -0.5, 1.0, -1.0):
-            intrusion = _intrusion(state, frame, points, start, 0.0, share * state.max_turn_rate)
+            intrusion = _intrusion(state, estimate, points, start, 0.0, share * state.max_turn_rate)
             if intrusion < least and state.may_steer:
                 least = intrusion
                 turn_rate = share * state.max_turn_rate
@@ -167,7 +173,7 @@ def _nearest_safe(
     unsafe = min(start.speed + change, speed)
     for _ in range(5):
         middle = 0.5 * (safe + unsafe)
-        if _intrusion(state, frame, points, start, middle, turn_rate) == 0.0:
+        if _intrusion(state, estimate, points, start, middle, turn_rate) == 0.0:
             safe = middle
         else:
             unsafe = middle
@@ -175,19 +181,21 @@ def _nearest_safe(
 
 
 @kernel
-def _intrusion(state: Record, frame: Record, points: Floats, start: Motion, speed: float, turn_rate: float) -> float:
+def _intrusion(
+    state: Record, estimate: Record, points: Floats, start: Motion, speed: float, turn_rate: float
+) -> float:
     """How far (m) the margin is breached by holding that command and then braking straight.
 
     A point that the robot moves away from doesn't count, however near it is.
     """
-    keep = (1.0 + SIDE_MARGIN) * frame.radius
+    keep = (1.0 + SIDE_MARGIN) * estimate.radius
     nearest = keep * keep
     before = start
     after = _predict(state, start, speed, turn_rate, state.hold)
     while after.at != before.at:
         chord = after.at - before.at
         if after.speed <= 0.0:
-            chord += cmath.rect((STOP_MARGIN - SIDE_MARGIN) * frame.radius, after.heading)
+            chord += cmath.rect((STOP_MARGIN - SIDE_MARGIN) * estimate.radius, after.heading)
         for point in points:
             share = seen_along(point - before.at, chord).real / squared(chord)
             if share > ROUNDING:
@@ -198,8 +206,12 @@ def _intrusion(state: Record, frame: Record, points: Floats, start: Motion, spee
 
 
 @kernel
-def _predict(state: Record, motion: Motion, speed: float, turn_rate: float, seconds: float) -> Motion:
-    distance, turn, speed, turn_rate = follow_command(state, motion.speed, motion.turn_rate, speed, turn_rate, seconds)
+def _predict(
+    state: Record, motion: Motion, speed: float, turn_rate: float, seconds: float
+) -> Motion:
+    distance, turn, speed, turn_rate = follow_command(
+        state, motion.speed, motion.turn_rate, speed, turn_rate, seconds
+    )
     at = motion.at + cmath.rect(distance, motion.heading + 0.5 * turn)
     return Motion(at, motion.heading + turn, speed, turn_rate)
 
@@ -207,12 +219,12 @@ def _predict(state: Record, motion: Motion, speed: float, turn_rate: float, seco
 @kernel
 def _after_latency(safety: SafetyFilter) -> Motion:
     """Where the robot will be when the next command takes effect."""
-    frame = safety.memory.scan.frame
-    motion = Motion(0j, 0.0, max(frame.speed, 0.0), safety.state.turn_rate)
-    seconds = safety.state.latency - (len(safety.commands) - 1) * frame.period
+    estimate = safety.memory.scan.estimate
+    motion = Motion(0j, 0.0, max(estimate.speed, 0.0), safety.state.turn_rate)
+    seconds = safety.state.latency - (len(safety.commands) - 1) * estimate.period
     for command in safety.commands:
         motion = _predict(safety.state, motion, command[0], command[1], seconds)
-        seconds = frame.period
+        seconds = estimate.period
     return motion
 
 
@@ -223,7 +235,7 @@ def _send(safety: SafetyFilter, speed: float, turn_rate: float) -> None:
         speed, command[0] = command[0], speed
         turn_rate, command[1] = command[1], turn_rate
     state = safety.state
-    period = safety.memory.scan.frame.period
+    period = safety.memory.scan.estimate.period
     state.turn_rate = follow_command(state, 0.0, state.turn_rate, 0.0, turn_rate, period)[3]
 
 

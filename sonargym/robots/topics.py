@@ -10,7 +10,9 @@ from sonargym.storage import Schema
 
 def _checked(name: str) -> str:
     if not re.fullmatch(r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", name.replace("{}", "0"), re.ASCII):
-        raise ValueError(f"{name!r} is no ROS 2 name: use letters, digits and _, in parts that start with no digit")
+        raise ValueError(
+            f"{name!r} is no ROS 2 name: use letters, digits and _, in parts that start with no digit"
+        )
     return name
 
 
@@ -25,9 +27,13 @@ class Topics(Schema):
     domain: int | None = Field(default=None, ge=0, le=232)  # by default ROS_DOMAIN_ID, or else 0
     namespace: Name | None = None
     cmd_vel: Name = "cmd_vel"
-    stamped: bool | None = None  # TwistStamped or Twist; by default, whichever the robot subscribes to
+    stamped: bool | None = (
+        None  # TwistStamped or Twist; by default, whichever the robot subscribes to
+    )
     odom: Names = ("odom",)  # of several, the first to deliver is used
-    ranges: tuple[Name, ...] | None = None  # Range topics: one for each sensor, or one with {} for its number
+    ranges: tuple[Name, ...] | None = (
+        None  # Range topics: one for each sensor, or one with {} for its number
+    )
     cloud: Names | None = None  # PointCloud or PointCloud2 topics, with a point for each sensor
     scan: Name | None = None  # a LaserScan, in their place
     scan_x: float = Field(default=0.0, ge=-2, le=2)  # m from the robot's centre to the scanner
@@ -74,7 +80,11 @@ class Topics(Schema):
         names = self.ranges or ("sonar_{}",)
         if len(names) == 1:
             names *= sensors
-        topics = [self.absolute(name.replace("{}", str(number))) for number, name in enumerate(names)]
+        topics = [
+            self.absolute(name.replace("{}", str(number))) for number, name in enumerate(names)
+        ]
         if not len(set(topics)) == len(topics) == sensors:
-            raise ValueError(f"ros2.ranges must name {sensors} different topics, or one with {{}} for the number")
+            raise ValueError(
+                f"ros2.ranges must name {sensors} different topics, or one with {{}} for the number"
+            )
         return topics

@@ -38,7 +38,9 @@ def load_world(world: WorldLike, scale: Scale | None = None) -> World:
     """
     if isinstance(world, World):
         return world
-    if seeded := re.fullmatch(rf"({'|'.join(FAMILIES)})-(\d{{1,18}})", str(world).strip(), re.IGNORECASE):
+    if seeded := re.fullmatch(
+        rf"({'|'.join(FAMILIES)})-(\d{{1,18}})", str(world).strip(), re.IGNORECASE
+    ):
         family, seed = seeded[1].lower(), int(seeded[2])
         if family == "cluttered":
             return cluttered_world(seed, size_at(scale) if scale else 1.0)
@@ -49,7 +51,9 @@ def load_world(world: WorldLike, scale: Scale | None = None) -> World:
     if path in SHIPPED.values():
         return _read_shipped(path)
     if path.suffix.lower() in IMAGE_SUFFIXES:
-        raise InputError(f"{path}: an image has no scale; give its map's YAML file, or use `import-map --resolution`")
+        raise InputError(
+            f"{path}: an image has no scale; give its map's YAML file, or use `import-map --resolution`"
+        )
     with expecting("world", path):
         file = YamlFile(path)
         if is_ros_map(file):

@@ -47,14 +47,22 @@ class Circuits:
         self._rings = rings(world.free_space, SHRINK * scale.body)
         self._sampled: dict[int, Circuit] = {}
         if not len(self._rings):
-            raise InputError(f"world {world.name!r} is nowhere wider than {2 * SHRINK * scale.body:.2g} m")
+            raise InputError(
+                f"world {world.name!r} is nowhere wider than {2 * SHRINK * scale.body:.2g} m"
+            )
 
     def nearest(self, x: float, y: float) -> Circuit:
-        index = int(shapely.distance(self._rings, shapely.points(x, y)).argmin()) if len(self._rings) > 1 else 0
+        index = (
+            int(shapely.distance(self._rings, shapely.points(x, y)).argmin())
+            if len(self._rings) > 1
+            else 0
+        )
         if index not in self._sampled:
             corners = shapely.get_coordinates(self._rings[index])
             along = np.append(0, np.hypot(*np.diff(corners, axis=0).T).cumsum())
-            stations = np.linspace(0, along[-1], math.ceil(along[-1] / self._spacing), endpoint=False)
+            stations = np.linspace(
+                0, along[-1], math.ceil(along[-1] / self._spacing), endpoint=False
+            )
             points = np.column_stack([np.interp(stations, along, axis) for axis in corners.T])
             self._sampled[index] = Circuit(points, float(along[-1]))
         return self._sampled[index]

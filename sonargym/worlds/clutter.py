@@ -43,7 +43,10 @@ def cluttered_world(seed: Seed, size: Factor = 1.0) -> World:
                 pieces.append(piece)
         solid = shapely.union_all(pieces)
         ways = shapely.get_parts(room.difference(solid).buffer(-PASSAGE / 2, quad_segs=4))
-        if solid.intersects(shapely.LineString([start, goal])) and shapely.contains(ways, ends).any():
+        if (
+            solid.intersects(shapely.LineString([start, goal]))
+            and shapely.contains(ways, ends).any()
+        ):
             break
     boundary, *obstacles = (Shape(outline, "plaster") for outline in (room, *pieces))
     (x, y), (goal_x, goal_y) = (size * start).tolist(), (size * goal).tolist()
@@ -62,5 +65,11 @@ def _piece(rng: Generator) -> Polygon:
     kind = rng.choice(["pillar", "crate", "wall"], p=[0.25, 0.5, 0.25])
     if kind == "pillar":
         return circle(0, 0, rng.uniform(0.25, 0.7))
-    length, width = rng.uniform(0.5, 1.6, 2) if kind == "crate" else (rng.uniform(1.5, 3.0), rng.uniform(0.2, 0.4))
-    return affinity.rotate(shapely.box(-length / 2, -width / 2, length / 2, width / 2), rng.uniform(0, 180))
+    length, width = (
+        rng.uniform(0.5, 1.6, 2)
+        if kind == "crate"
+        else (rng.uniform(1.5, 3.0), rng.uniform(0.2, 0.4))
+    )
+    return affinity.rotate(
+        shapely.box(-length / 2, -width / 2, length / 2, width / 2), rng.uniform(0, 180)
+    )

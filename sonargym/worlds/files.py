@@ -56,7 +56,10 @@ class ShapeEntry(Schema):
         """The same, whichever way round the points go and wherever they begin."""
         if self.center and self.radius:
             return Shape(circle(*self.center, self.radius), self.material)
-        return Shape(shapely.normalize(shapely.remove_repeated_points(shapely.polygons(self.points))), self.material)
+        return Shape(
+            shapely.normalize(shapely.remove_repeated_points(shapely.polygons(self.points))),
+            self.material,
+        )
 
 
 class MoverEntry(Schema):
@@ -100,7 +103,11 @@ def excess(side: float, segments: int) -> str:
             f"the world is {side:g} m across, and the limit is {MAX_SIDE:g} m; "
             "if it is drawn in millimetres or centimetres, give metres"
         )
-    return f"{segments:,} segments are more than the limit of {MAX_SEGMENTS:,}" if segments > MAX_SEGMENTS else ""
+    return (
+        f"{segments:,} segments are more than the limit of {MAX_SEGMENTS:,}"
+        if segments > MAX_SEGMENTS
+        else ""
+    )
 
 
 def across(outline: shapely.Geometry) -> float:
@@ -119,7 +126,9 @@ def parse_world(file: YamlFile) -> World:
         name=entry.name or file.path.stem,
         boundary=boundary,
         obstacles=tuple(obstacles),
-        start=Pose(entry.start.x, entry.start.y, math.radians(entry.start.heading_deg)) if entry.start else None,
+        start=Pose(entry.start.x, entry.start.y, math.radians(entry.start.heading_deg))
+        if entry.start
+        else None,
         goals=tuple(entry.goals),
         description=entry.description,
         movers=tuple(mover.mover() for mover in entry.movers),
@@ -154,21 +163,31 @@ def _is_in_centimetres(entry: WorldFile, world: World) -> bool:
 def _shapes(file: YamlFile, entry: WorldFile) -> list[Shape]:
     """The boundary and then the obstacles, each a simple outline within the limits."""
     entries = [entry.boundary, *entry.obstacles]
-    if problem := excess(across(entry.boundary.shape().outline), sum(each.segments() for each in entries)):
+    if problem := excess(
+        across(entry.boundary.shape().outline), sum(each.segments() for each in entries)
+    ):
         raise file.error(["boundary"], problem)
     shapes = [each.shape() for each in entries]
     for index, (outline, _) in enumerate(shapes):
         place: list[str | int] = ["obstacles", index - 1] if index else ["boundary"]
         if (reason := shapely.is_valid_reason(outline)) != "Valid Geometry":
-            raise file.error(place, f"the outline crosses or touches itself at {reason[reason.find('[') :]}")
+            raise file.error(
+                place, f"the outline crosses or touches itself at {reason[reason.find('[') :]}"
+            )
         if index and across(outline) >= MAX_SIDE:
-            raise file.error(place, f"it is {across(outline):g} m across; give metres, not millimetres")
+            raise file.error(
+                place, f"it is {across(outline):g} m across; give metres, not millimetres"
+            )
     return shapes
 
 
 def write_world(world: World, path: Path) -> None:
     """Save a world whose outlines have no holes."""
-    content: dict[str, Any] = {"format": FORMAT, "name": world.name, "description": world.description}
+    content: dict[str, Any] = {
+        "format": FORMAT,
+        "name": world.name,
+        "description": world.description,
+    }
     if world.start:
         x, y, heading = map(float, world.start)
         content["start"] = {"x": x, "y": y, "heading_deg": math.degrees(heading)}
@@ -186,7 +205,9 @@ def write_world(world: World, path: Path) -> None:
             }
             for mover in world.movers
         ]
-    write_text(path, yaml.safe_dump(content, sort_keys=False, default_flow_style=None, allow_unicode=True))
+    write_text(
+        path, yaml.safe_dump(content, sort_keys=False, default_flow_style=None, allow_unicode=True)
+    )
 
 
 def _entry(shape: Shape) -> dict[str, Any]:

@@ -28,13 +28,17 @@ def furnished_world(seed: int, scale: Scale = NOMAD_SCALE) -> World:
     """The world `furnished-N` for seed N, sized for a robot of that scale."""
     rng = np.random.default_rng([seed, 0xF042])
     plan = floor_plan(rng, 1.3 * max(1.0, scale.reach / scale.body))
-    outline = shapely.union_all([plan, *_along_walls(rng, plan, (_corridor, _corridor, _side_room, _wedge), (2, 6))])
+    outline = shapely.union_all(
+        [plan, *_along_walls(rng, plan, (_corridor, _corridor, _side_room, _wedge), (2, 6))]
+    )
     outline = Polygon(max(shapely.get_parts(outline), key=shapely.area).exterior)
     if rng.random() < RAGGED_SHARE:
         corners = shapely.get_coordinates(outline.segmentize(rng.uniform(0.4, 1.5)))[:-1]
         ragged = Polygon(corners + rng.normal(0, 0.025, corners.shape))
         outline = ragged if ragged.is_valid else outline
-    pieces = _along_walls(rng, plan, (_table, _table, _loose, _loose, _cupboard, _cupboard, _bars), (4, 10))
+    pieces = _along_walls(
+        rng, plan, (_table, _table, _loose, _loose, _cupboard, _cupboard, _bars), (4, 10)
+    )
     obstacles = tuple(Shape(piece, "plaster") for piece in pieces)
     world = scaled(World(f"furnished-{seed}", Shape(outline, "plaster"), obstacles), scale.body)
     return replace(world, start=start_on_longest_round(world, scale))
@@ -59,12 +63,23 @@ def _corridor(rng: Generator) -> list[Polygon]:
 def _side_room(rng: Generator) -> list[Polygon]:
     (left, right), depth = rng.uniform(0.1, 2.0, 2), rng.uniform(1.5, 4.0)
     door = rng.uniform(0.7, 1.8)
-    return [shapely.box(0, -0.3, door, 0.1), shapely.box(-left, -depth, door + right, -rng.uniform(0.1, 0.25))]
+    return [
+        shapely.box(0, -0.3, door, 0.1),
+        shapely.box(-left, -depth, door + right, -rng.uniform(0.1, 0.25)),
+    ]
 
 
 def _wedge(rng: Generator) -> list[Polygon]:
     """What a laser sees through a half-open door."""
-    return [Polygon([(0, 0.1), (rng.uniform(-1.5, 2.5), -rng.uniform(0.5, 3.0)), (rng.uniform(0.3, 2.0), 0.1)])]
+    return [
+        Polygon(
+            [
+                (0, 0.1),
+                (rng.uniform(-1.5, 2.5), -rng.uniform(0.5, 3.0)),
+                (rng.uniform(0.3, 2.0), 0.1),
+            ]
+        )
+    ]
 
 
 def _table(rng: Generator) -> list[Polygon]:
@@ -76,9 +91,17 @@ def _table(rng: Generator) -> list[Polygon]:
 
 def _loose(rng: Generator) -> list[Polygon]:
     size = rng.uniform(0.1, 0.9, 2)
-    piece = shapely.box(0, 0, *size) if rng.random() < 0.7 else shapely.Point(0, 0).buffer(size[0] / 2, quad_segs=2)
+    piece = (
+        shapely.box(0, 0, *size)
+        if rng.random() < 0.7
+        else shapely.Point(0, 0).buffer(size[0] / 2, quad_segs=2)
+    )
     return [
-        affinity.translate(affinity.rotate(piece, rng.uniform(0, 90) * (rng.random() < 0.5)), 0, rng.uniform(0, 1.8))
+        affinity.translate(
+            affinity.rotate(piece, rng.uniform(0, 90) * (rng.random() < 0.5)),
+            0,
+            rng.uniform(0, 1.8),
+        )
     ]
 
 

@@ -66,20 +66,30 @@ def floor_plan(rng: Generator, size: float) -> Polygon:
         for _ in range(rng.integers(1, 4)):
             x, y = rng.uniform(0, width), rng.uniform(0, height)
             half_width, half_height = size * rng.uniform(0.9, 4.0, 2)
-            plan = plan.union(shapely.box(x - half_width, y - half_height, x + half_width, y + half_height))
+            plan = plan.union(
+                shapely.box(x - half_width, y - half_height, x + half_width, y + half_height)
+            )
         corners = shapely.get_coordinates(shapely.orient_polygons(plan.simplify(0)).exterior)[:-1]
-        neighbours = zip(np.roll(corners, 1, axis=0), corners, np.roll(corners, -1, axis=0), strict=True)
+        neighbours = zip(
+            np.roll(corners, 1, axis=0), corners, np.roll(corners, -1, axis=0), strict=True
+        )
         plan = Polygon(np.vstack([_reshaped_corner(rng, *three) for three in neighbours]))
         if plan.is_valid and _sharpest_corner_deg(plan) >= MIN_CORNER_DEG and _is_unambiguous(plan):
             return plan
 
 
-def _reshaped_corner(rng: Generator, before: np.ndarray, corner: np.ndarray, after: np.ndarray) -> np.ndarray:
+def _reshaped_corner(
+    rng: Generator, before: np.ndarray, corner: np.ndarray, after: np.ndarray
+) -> np.ndarray:
     """The points that replace a right-angled corner: itself, a cut, a quarter circle or a skewed corner."""
     back, on = before - corner, after - corner
     room = min(math.hypot(*back), math.hypot(*on))
     back, on = back / math.hypot(*back), on / math.hypot(*on)
-    kind = rng.choice(["square", "cut", "round", "skew"], p=[0.64, 0.12, 0.1, 0.14]) if room > 2 else "square"
+    kind = (
+        rng.choice(["square", "cut", "round", "skew"], p=[0.64, 0.12, 0.1, 0.14])
+        if room > 2
+        else "square"
+    )
     size = room * rng.uniform(0.25, 0.48)
     if kind == "cut":
         return corner + size * np.array([back, on * rng.uniform(0.6, 1.0)])
@@ -143,7 +153,9 @@ def _box(width: float, bottom: float, top: float) -> Polygon:
     return shapely.box(-width / 2, bottom, width / 2, top)
 
 
-def _with_feature(world: World, feature: Feature, material: str, wall: np.ndarray, share: float) -> World | None:
+def _with_feature(
+    world: World, feature: Feature, material: str, wall: np.ndarray, share: float
+) -> World | None:
     """The world with the feature a `share` of the way along a wall, or None if it doesn't fit there."""
     direction = wall[1] - wall[0]
     place = wall[0] + share * direction
@@ -158,7 +170,10 @@ def _with_feature(world: World, feature: Feature, material: str, wall: np.ndarra
     if outline.exterior.distance(shapely.Point(place)) > 1e-6:  # that stretch of wall was dug out
         return None
     if dug:
-        if dug.buffer(0.15).difference(outline).geom_type != "Polygon" or dug.intersection(outline).area > 0.04:
+        if (
+            dug.buffer(0.15).difference(outline).geom_type != "Polygon"
+            or dug.intersection(outline).area > 0.04
+        ):
             return None
         outline = outline.union(dug)
     if not isinstance(outline, Polygon) or outline.interiors:
@@ -179,7 +194,9 @@ def _is_unambiguous(free_space: shapely.Geometry) -> bool:
     if len(tight) != len(loose) or free_space.buffer(-small).geom_type != "Polygon":
         return False
     in_sharpest_corner = (large - small) / math.sin(math.radians(MIN_CORNER_DEG - 1) / 2)
-    apart = shapely.hausdorff_distance(shapely.multilinestrings(tight), shapely.multilinestrings(loose))
+    apart = shapely.hausdorff_distance(
+        shapely.multilinestrings(tight), shapely.multilinestrings(loose)
+    )
     return bool(apart <= in_sharpest_corner)
 
 

@@ -21,7 +21,14 @@ from sonargym.worlds.files import write_world
 from sonargym.worlds.images import IMAGE_SUFFIXES
 from sonargym.worlds.maps import map_world
 from sonargym.worlds.materials import Material
-from sonargym.worlds.occupancy import COARSEST, FINEST, Occupancy, is_ros_map, read_floor_plan, read_ros_map
+from sonargym.worlds.occupancy import (
+    COARSEST,
+    FINEST,
+    Occupancy,
+    is_ros_map,
+    read_floor_plan,
+    read_ros_map,
+)
 from sonargym.worlds.world import World
 from sonargym.yaml_file import YamlFile
 
@@ -60,11 +67,15 @@ def preview_path(out: Path) -> Path:
 def _read(source: Path, resolution: float | None) -> Occupancy:
     if source.suffix.lower() in IMAGE_SUFFIXES:
         if resolution is None:
-            raise InputError(f"{source}: an image needs --resolution, in metres per pixel; or give its map's YAML file")
+            raise InputError(
+                f"{source}: an image needs --resolution, in metres per pixel; or give its map's YAML file"
+            )
         return read_floor_plan(source, resolution)
     file = YamlFile(source)
     if not is_ros_map(file):
-        raise InputError(f"{source}: not a ROS map, which has the keys image, resolution and origin")
+        raise InputError(
+            f"{source}: not a ROS map, which has the keys image, resolution and origin"
+        )
     if resolution is not None:
         raise InputError(f"{source}: a ROS map has a resolution of its own; leave out --resolution")
     return read_ros_map(file)
@@ -86,17 +97,40 @@ def _preview(world: World, occupancy: Occupancy) -> Figure:
     inches = 11 / max(right - left, top - bottom)
     width, height = inches * (right - left) + 0.8, inches * (top - bottom) + 0.7
     figure = Figure((width, height))
-    axes = figure.add_axes((0.7 / width, 0.6 / height, 1 - 0.8 / width, 1 - 0.7 / height), facecolor="#dfe1e5")
+    axes = figure.add_axes(
+        (0.7 / width, 0.6 / height, 1 - 0.8 / width, 1 - 0.7 / height), facecolor="#dfe1e5"
+    )
     stride = math.ceil(max(occupancy.free.shape) / PREVIEW_PIXELS)
-    free, step, origin = occupancy.free[::stride, ::stride], stride * occupancy.step, occupancy.origin
-    placed = Affine2D.from_values(step.real, step.imag, -step.imag, step.real, origin.real, origin.imag)
+    free, step, origin = (
+        occupancy.free[::stride, ::stride],
+        stride * occupancy.step,
+        occupancy.origin,
+    )
+    placed = Affine2D.from_values(
+        step.real, step.imag, -step.imag, step.real, origin.real, origin.imag
+    )
     colours = np.array([(185, 190, 199), (255, 255, 255)], np.uint8)[free.view(np.uint8)]
     extent = (0, free.shape[1], 0, free.shape[0])
-    axes.imshow(colours, origin="lower", extent=extent, transform=placed + axes.transData, interpolation="nearest")
+    axes.imshow(
+        colours,
+        origin="lower",
+        extent=extent,
+        transform=placed + axes.transData,
+        interpolation="nearest",
+    )
     axes.add_collection(LineCollection(list(world.edges), colors="#c2281d", linewidths=0.7))
     if world.start:
         x, y, heading = world.start
         axes.plot(x, y, "o", color="#22a06b", markersize=8)
-        axes.quiver(x, y, math.cos(heading), math.sin(heading), color="#22a06b", units="inches", scale=2.5, width=0.03)
+        axes.quiver(
+            x,
+            y,
+            math.cos(heading),
+            math.sin(heading),
+            color="#22a06b",
+            units="inches",
+            scale=2.5,
+            width=0.03,
+        )
     axes.set(xlim=(left, right), ylim=(bottom, top), xlabel="x, m", ylabel="y, m")
     return figure

@@ -63,18 +63,27 @@ class Mover(NamedTuple):
         if clock[0] > 0:
             rows = np.vstack([(0, *points[0]), rows])
         if repeat == "back-and-forth":
-            rows = np.vstack([rows, np.column_stack([2 * clock[-1] - rows[-2::-1, 0], rows[-2::-1, 1:]])])
+            rows = np.vstack(
+                [rows, np.column_stack([2 * clock[-1] - rows[-2::-1, 0], rows[-2::-1, 1:]])]
+            )
         waypoints = tuple((time, x, y) for time, x, y in rows.tolist())
         return cls(radius, material, waypoints, repeat != "once")
 
     def legs(self) -> Records:
         """The path as segments, for `Walls`."""
-        rows = np.array(self.waypoints if self.repeats else (*self.waypoints, (math.inf, *self.waypoints[-1][1:])))
+        rows = np.array(
+            self.waypoints
+            if self.repeats
+            else (*self.waypoints, (math.inf, *self.waypoints[-1][1:]))
+        )
         legs, vectors = np.zeros(len(rows) - 1, SEGMENT), np.diff(rows[:, 1:], axis=0)
         legs["x"], legs["y"], legs["until"] = rows[:-1, 1], rows[:-1, 2], rows[1:, 0]
         legs["length"] = np.hypot(*vectors.T)
         legs["ux"], legs["uy"] = vectors.T / np.maximum(legs["length"], 1e-30)
-        legs["radius"], legs["echo_cosine"] = self.radius, math.cos(math.radians(CRITICAL_ANGLE_DEG[self.material]))
+        legs["radius"], legs["echo_cosine"] = (
+            self.radius,
+            math.cos(math.radians(CRITICAL_ANGLE_DEG[self.material])),
+        )
         return legs
 
 
@@ -86,7 +95,12 @@ def _checked_times(times: Sequence[float], points: np.ndarray, repeat: str) -> n
         raise InputError("the times must rise, from 0 or later")
     if repeat == "loop" and (points[0] != points[-1]).any():
         raise InputError("a loop with times must end at its first point")
-    require_within("the speed (m/s)", (np.hypot(*np.diff(points, axis=0).T) / np.diff(clock)).max(), 0, MAX_SPEED)
+    require_within(
+        "the speed (m/s)",
+        (np.hypot(*np.diff(points, axis=0).T) / np.diff(clock)).max(),
+        0,
+        MAX_SPEED,
+    )
     return clock
 
 

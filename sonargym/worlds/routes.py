@@ -29,7 +29,9 @@ def routes(world: World, radius: float) -> Routes:
     """The routes to the world's goals, on a grid that is as fine as a robot's radius."""
     left, bottom, right, top = world.free_space.bounds
     cell = max(radius, max(right - left, top - bottom) / MAX_NODES)
-    x, y = (np.arange(low - cell, high + 2 * cell, cell) for low, high in ((left, right), (bottom, top)))
+    x, y = (
+        np.arange(low - cell, high + 2 * cell, cell) for low, high in ((left, right), (bottom, top))
+    )
     lengths = np.full((len(y), len(x)), math.inf)
     for goal_x, goal_y in world.goals:
         direct = np.hypot(x - goal_x, y[:, None] - goal_y)
@@ -46,7 +48,9 @@ def _flood(found: Routes, walls: Walls, room: Floats) -> None:
     rows, columns = lengths.shape
     for row in range(1, rows - 1):
         for column in range(1, columns - 1):
-            room[row, column] = distance_to_walls(walls, grid.x + column * grid.cell, grid.y + row * grid.cell)
+            room[row, column] = distance_to_walls(
+                walls, grid.x + column * grid.cell, grid.y + row * grid.cell
+            )
             if room[row, column] < OPEN * grid.cell:
                 lengths[row, column] = math.inf
     has_changed, step = True, 1
@@ -71,5 +75,7 @@ def route_length(found: Routes, x: float, y: float) -> float:
     if 0.0 <= across < lengths.shape[1] - 1 and 0.0 <= up < lengths.shape[0] - 1:
         for row in range(int(up), int(up) + 2):
             for column in range(int(across), int(across) + 2):
-                best = min(best, lengths[row, column] + grid.cell * length(across - column, up - row))
+                best = min(
+                    best, lengths[row, column] + grid.cell * length(across - column, up - row)
+                )
     return best

@@ -26,9 +26,15 @@ def facing(start: Pose, side: str) -> Pose:
 def follower_start(world: World, radius: float, offset: float) -> Pose:
     """The world's start. A robot that keeps much nearer to the wall would never come back to it, and so is moved in."""
     start = world.start_beside_wall(radius, offset)
-    distance = cast(world.walls, start.x, start.y, math.sin(start.heading), -math.cos(start.heading), 2 * BESIDE)[0]
+    distance = cast(
+        world.walls, start.x, start.y, math.sin(start.heading), -math.cos(start.heading), 2 * BESIDE
+    )[0]
     moved = compose(start, Pose(0.0, offset - distance, 0.0))
-    return moved if 1.65 * offset < distance <= BESIDE and world.clearance(moved.x, moved.y) > radius else start
+    return (
+        moved
+        if 1.65 * offset < distance <= BESIDE and world.clearance(moved.x, moved.y) > radius
+        else start
+    )
 
 
 def start_on_longest_round(world: World, scale: Scale) -> Pose:
@@ -40,15 +46,24 @@ def start_on_longest_round(world: World, scale: Scale) -> Pose:
         if largest.area >= radius**2:
             break
     else:
-        raise InputError(f"the map is too small to drive in: no free area is much wider than {2 * shrink:.2g} m")
+        raise InputError(
+            f"the map is too small to drive in: no free area is much wider than {2 * shrink:.2g} m"
+        )
     shapely.prepare([largest, rim := largest.exterior])
 
     def is_on_the_round(pose: Pose) -> bool:
         if not shapely.contains_xy(largest, pose.x, pose.y):
             return False
-        dx, dy = RUN_UP * scale.reach * math.cos(pose.heading), RUN_UP * scale.reach * math.sin(pose.heading)
-        is_outer = shapely.dwithin(rim, shapely.Point(pose.x, pose.y), abs(offset - shrink) + radius / 2)
-        return is_outer and all(world.clearance(pose.x + k * dx, pose.y + k * dy) > 0.9 * offset for k in (0.5, 1))
+        dx, dy = (
+            RUN_UP * scale.reach * math.cos(pose.heading),
+            RUN_UP * scale.reach * math.sin(pose.heading),
+        )
+        is_outer = shapely.dwithin(
+            rim, shapely.Point(pose.x, pose.y), abs(offset - shrink) + radius / 2
+        )
+        return is_outer and all(
+            world.clearance(pose.x + k * dx, pose.y + k * dy) > 0.9 * offset for k in (0.5, 1)
+        )
 
     x, y, heading = world.start_beside_wall(radius, offset, is_on_the_round)
     return Pose(round(x, 4), round(y, 4), heading)

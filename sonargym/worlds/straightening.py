@@ -43,7 +43,9 @@ class _Outline:
 
     def __init__(self, rings: list[Points], pixel: float) -> None:
         self._pixel = pixel
-        self.points = np.concatenate([np.roll(ring, -np.abs(ring - ring.mean()).argmax()) for ring in rings])
+        self.points = np.concatenate(
+            [np.roll(ring, -np.abs(ring - ring.mean()).argmax()) for ring in rings]
+        )
         self.ring = np.repeat(np.arange(len(rings)), list(map(len, rings)))
         self.areas = _areas(self.points, self.ring)
         self._is_cut = np.diff(self.ring, prepend=-1) > 0
@@ -56,7 +58,9 @@ class _Outline:
 
     def split(self, chosen: Flags) -> bool:
         """Cut those stretches where they stray most; returns whether any could be cut."""
-        is_worst = chosen[self._stretch] & (self._off_chord >= self.deviations()[self._stretch] - 1e-9)
+        is_worst = chosen[self._stretch] & (
+            self._off_chord >= self.deviations()[self._stretch] - 1e-9
+        )
         worst = np.flatnonzero(is_worst & ~self._is_cut)
         self._is_cut[worst[np.diff(self._stretch[worst], prepend=-1) > 0]] = True
         self._number()
@@ -95,19 +99,31 @@ class _Outline:
         arriving = centre[previous] + before * ((cut - centre[previous]) / before).real
         leaving = centre + along * ((cut - centre) / along).real
         turn = along / before
-        meeting = leaving + along * ((arriving - leaving) / before).imag / np.where(turn.imag, turn.imag, 1e-12)
-        corner = np.where((abs(meeting - cut) <= 2 * reach) & (abs(turn.imag) > 0.1), meeting, (arriving + leaving) / 2)
+        meeting = leaving + along * ((arriving - leaving) / before).imag / np.where(
+            turn.imag, turn.imag, 1e-12
+        )
+        corner = np.where(
+            (abs(meeting - cut) <= 2 * reach) & (abs(turn.imag) > 0.1),
+            meeting,
+            (arriving + leaving) / 2,
+        )
         is_hairpin = turn.real < -0.9  # the end of a thin wall, which keeps its thickness
         pairs = np.where(is_hairpin, [arriving, leaving], corner)
         first, second = np.where(self._is_pinned[self.firsts], cut, pairs).round(DECIMALS)
         kept = np.column_stack([first != second, second != first[self._next]]).ravel()
-        return np.column_stack([first, second]).ravel()[kept], np.repeat(np.arange(len(cut)), 2)[kept]
+        return np.column_stack([first, second]).ravel()[kept], np.repeat(np.arange(len(cut)), 2)[
+            kept
+        ]
 
     def _fitted_lines(self) -> tuple[Points, Points]:
         """A point and the direction of each stretch's least-squares line. Its rounded ends count little."""
         points = self.points
-        weights = np.where(self._is_cut | np.roll(self._is_cut, 1) | np.roll(self._is_cut, -1), 1e-6, 1.0)
-        centre = np.add.reduceat(weights * points, self.firsts) / np.add.reduceat(weights, self.firsts)
+        weights = np.where(
+            self._is_cut | np.roll(self._is_cut, 1) | np.roll(self._is_cut, -1), 1e-6, 1.0
+        )
+        centre = np.add.reduceat(weights * points, self.firsts) / np.add.reduceat(
+            weights, self.firsts
+        )
         spread = np.add.reduceat(weights * (points - centre[self._stretch]) ** 2, self.firsts)
         along = np.exp(0.5j * np.angle(spread))
         along *= np.where((self._chord / along).real < 0, -1, 1)

@@ -28,14 +28,23 @@ def trace_rings(free: Flags) -> list[Points]:
     for direction in range(4):
         found.append(4 * np.flatnonzero(cells > np.roll(cells, -right[direction])) + direction)
         if sum(map(len, found)) > MAX_PIXEL_EDGES:
-            raise InputError(f"the walls have more than the limit of {MAX_PIXEL_EDGES:,} pixel edges")
+            raise InputError(
+                f"the walls have more than the limit of {MAX_PIXEL_EDGES:,} pixel edges"
+            )
     edges = np.sort(np.concatenate(found))
     pixel, heading = np.divmod(edges, 4)
     ahead = pixel + forward[heading]
     round_corner = ahead + right[heading]
     turns = [4 * pixel + (heading + 1) % 4, 4 * ahead + heading]
-    following = np.select([~cells[ahead], ~cells[round_corner]], turns, 4 * round_corner + (heading - 1) % 4)
-    middles = pixel % width - 0.5 + 1j * (pixel // width - 0.5) + np.array([-0.5j, 0.5, 0.5j, -0.5])[heading]
+    following = np.select(
+        [~cells[ahead], ~cells[round_corner]], turns, 4 * round_corner + (heading - 1) % 4
+    )
+    middles = (
+        pixel % width
+        - 0.5
+        + 1j * (pixel // width - 0.5)
+        + np.array([-0.5j, 0.5, 0.5j, -0.5])[heading]
+    )
 
     rings, successor = [], np.searchsorted(edges, following).tolist()
     for edge in range(len(edges)):

@@ -33,7 +33,9 @@ class Walls(NamedTuple):
     reflectors: Records  # in the order of x
 
 
-def index_walls(edges: Floats, critical_angles: Floats, reflectors: Records, paths: Sequence[Records] = ()) -> Walls:
+def index_walls(
+    edges: Floats, critical_angles: Floats, reflectors: Records, paths: Sequence[Records] = ()
+) -> Walls:
     """Put edges of shape (n, 2, 2) on a grid with about two cells for each."""
     vectors = edges[:, 1] - edges[:, 0]
     segments = np.zeros(len(edges), SEGMENT)
@@ -49,15 +51,28 @@ def index_walls(edges: Floats, critical_angles: Floats, reflectors: Records, pat
     row, column = np.divmod(np.arange(columns * rows), columns)
     x, y = corner[0] + column * cell, corner[1] + row * cell
     cells, members = _crossings(edges, x, y, cell)
-    fastest = max(((legs["length"] / np.diff(legs["until"], prepend=0)).max() for legs in paths), default=0)
+    fastest = max(
+        ((legs["length"] / np.diff(legs["until"], prepend=0)).max() for legs in paths), default=0
+    )
     grid = new_record(
-        GRID, x=corner[0], y=corner[1], cell=cell, columns=columns, rows=rows, movers=len(paths), fastest=fastest
+        GRID,
+        x=corner[0],
+        y=corner[1],
+        cell=cell,
+        columns=columns,
+        rows=rows,
+        movers=len(paths),
+        fastest=fastest,
     )
     grid["widest"] = reflectors["radius"].max(initial=0.0)
     counts = np.bincount(cells, minlength=columns * rows)
     ends = np.append(counts, [len(legs) for legs in paths]).cumsum()
-    first = np.concatenate([[0], ends, _room(counts.reshape(rows, columns) == 0).ravel()]).astype(np.int64)
-    return Walls(grid, first, np.concatenate([segments[members], *paths], dtype=SEGMENT), reflectors)
+    first = np.concatenate([[0], ends, _room(counts.reshape(rows, columns) == 0).ravel()]).astype(
+        np.int64
+    )
+    return Walls(
+        grid, first, np.concatenate([segments[members], *paths], dtype=SEGMENT), reflectors
+    )
 
 
 def _crossings(edges: Floats, x: Floats, y: Floats, cell: float) -> Ints:
@@ -113,7 +128,11 @@ def cast(walls: Walls, x: float, y: float, ux: float, uy: float, limit: float) -
             dx, dy = x - wall.x, y - wall.y
             height = wall.ux * dy - wall.uy * dx
             along = ux * dy - uy * dx  # where the ray crosses the segment's line, times `closing`
-            if (height >= 0.0) & (height < best * closing) & (-1e-9 <= along <= wall.length * closing + 1e-9):
+            if (
+                (height >= 0.0)
+                & (height < best * closing)
+                & (-1e-9 <= along <= wall.length * closing + 1e-9)
+            ):
                 best, hit = height / closing, index
         if best <= min(to_column, to_row):
             break
@@ -140,7 +159,9 @@ def nearest(walls: Walls, x: float, y: float, side_x: float, side_y: float) -> t
     for ring in range(room + 1, max(column, grid.columns - column, row, grid.rows - row) + 1):
         for cell_row in range(max(row - ring, 0), min(row + ring + 1, grid.rows)):
             whole_row = ring == 1 or abs(cell_row - row) == ring
-            for cell_column in range(column - ring, column + ring + 1, 1 if whole_row else 2 * ring):
+            for cell_column in range(
+                column - ring, column + ring + 1, 1 if whole_row else 2 * ring
+            ):
                 if not 0 <= cell_column < grid.columns:
                     continue
                 cell = cell_row * grid.columns + cell_column
@@ -154,7 +175,9 @@ def nearest(walls: Walls, x: float, y: float, side_x: float, side_y: float) -> t
 
 
 @kernel
-def _nearest_in_half_plane(wall: Record, x: float, y: float, side_x: float, side_y: float) -> tuple[float, float]:
+def _nearest_in_half_plane(
+    wall: Record, x: float, y: float, side_x: float, side_y: float
+) -> tuple[float, float]:
     x0, y0 = wall.x - x, wall.y - y
     first_depth = x0 * side_x + y0 * side_y
     slope = wall.ux * side_x + wall.uy * side_y
@@ -163,7 +186,9 @@ def _nearest_in_half_plane(wall: Record, x: float, y: float, side_x: float, side
         return math.inf, math.inf
     start = -first_depth / slope if first_depth < 0.0 else 0.0
     end = -first_depth / slope if last_depth < 0.0 else wall.length
-    return nearest_on_segment(x0 + start * wall.ux, y0 + start * wall.uy, x0 + end * wall.ux, y0 + end * wall.uy)
+    return nearest_on_segment(
+        x0 + start * wall.ux, y0 + start * wall.uy, x0 + end * wall.ux, y0 + end * wall.uy
+    )
 
 
 @kernel

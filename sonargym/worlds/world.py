@@ -86,7 +86,9 @@ class World:
         """Refuse a place where a robot of that radius would overlap a wall."""
         clearance = self.clearance(x, y)
         if clearance <= 0:
-            raise InputError(f"world {self.name!r}: {what} ({x:g}, {y:g}) is inside a wall or out of bounds")
+            raise InputError(
+                f"world {self.name!r}: {what} ({x:g}, {y:g}) is inside a wall or out of bounds"
+            )
         if clearance < radius:
             raise InputError(
                 f"world {self.name!r}: {what} ({x:g}, {y:g}) is {clearance:.3f} m from a wall, "
@@ -105,8 +107,14 @@ class World:
         fallback = None
         for pose, distance in self._beside_walls(radius, offset):
             if shapely.contains_xy(self.free_space, pose.x, pose.y):
-                is_wanted = is_preferred(pose) if is_preferred else self.clearance(pose.x, pose.y) > 0.999 * distance
-                if (is_wanted or not fallback) and self.clearance(pose.x, pose.y) >= 0.95 * distance:
+                is_wanted = (
+                    is_preferred(pose)
+                    if is_preferred
+                    else self.clearance(pose.x, pose.y) > 0.999 * distance
+                )
+                if (is_wanted or not fallback) and self.clearance(
+                    pose.x, pose.y
+                ) >= 0.95 * distance:
                     if is_wanted:
                         return pose
                     fallback = pose
@@ -122,7 +130,11 @@ class World:
             for index in np.argsort(-lengths, kind="stable")[:500]:
                 ux, uy = vectors[index] / lengths[index]
                 for share in (0.5, 0.3, 0.7):
-                    x, y = self.edges[index, 0] + share * vectors[index] + (-uy * distance, ux * distance)
+                    x, y = (
+                        self.edges[index, 0]
+                        + share * vectors[index]
+                        + (-uy * distance, ux * distance)
+                    )
                     yield Pose(float(x), float(y), math.atan2(uy, ux)), distance
 
     @cached_property

@@ -16,11 +16,15 @@ SCRIPTS = Path(__file__).parents[2] / "scripts"
 
 def launch(script, *arguments, cwd):
     command = [sys.executable, SCRIPTS / script, *arguments]
-    return subprocess.Popen(command, cwd=cwd, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    return subprocess.Popen(
+        command, cwd=cwd, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    )
 
 
 def test_the_training_script_writes_a_controller_a_report_and_tracks(tmp_path):
-    process = launch("train_wall.py", "--no-refine", "--generations", "50", "--runs", "1", cwd=tmp_path)
+    process = launch(
+        "train_wall.py", "--no-refine", "--generations", "50", "--runs", "1", cwd=tmp_path
+    )
     printed, logged = process.communicate()
     assert process.returncode == 0, logged
     assert "IF RD is" in printed and "Table II" in printed and "pybullet" not in printed + logged
@@ -40,7 +44,11 @@ def test_ctrl_c_leaves_the_best_controller_so_far(tmp_path):
     next(line for line in process.stderr if line.startswith("Refining"))
     process.send_signal(signal.SIGINT)
     _, logged = process.communicate()
-    assert process.returncode == 130 and "Traceback" not in logged and "best controller so far" in logged
+    assert (
+        process.returncode == 130
+        and "Traceback" not in logged
+        and "best controller so far" in logged
+    )
     assert load_controller(tmp_path / "out/controller.json").origin["interrupted"]
     assert not list((tmp_path / "out").glob(".*"))
 
@@ -52,7 +60,9 @@ from sonargym.cli.main import main
 atexit.register(lambda: print("numba" in sys.modules))
 main(["--help"])
 """
-    printed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+    printed = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True, check=True
+    ).stdout
     assert "train-wall" in printed and printed.endswith("False\n")
 
 
@@ -66,7 +76,10 @@ def test_results_are_not_overwritten_unasked(tmp_path, capsys):
     assert main(command) == 0
     before = (tmp_path / "report.json").read_text()
     assert main([*command, "--seed", "1"]) == 2
-    assert "--overwrite" in capsys.readouterr().err and (tmp_path / "report.json").read_text() == before
+    assert (
+        "--overwrite" in capsys.readouterr().err
+        and (tmp_path / "report.json").read_text() == before
+    )
     assert main([*command, "--seed", "1", "--overwrite"]) == 0
     assert (tmp_path / "report.json").read_text() != before
 
@@ -96,7 +109,9 @@ def test_results_are_not_overwritten_unasked(tmp_path, capsys):
         ("train-wall --robot r2d2", "unknown robot 'r2d2'"),
     ],
 )
-def test_bad_input_exits_with_2_and_leaves_nothing(arguments, message, tmp_path, monkeypatch, capsys):
+def test_bad_input_exits_with_2_and_leaves_nothing(
+    arguments, message, tmp_path, monkeypatch, capsys
+):
     monkeypatch.chdir(tmp_path)
     assert main(arguments.split()) == 2
     assert message in capsys.readouterr().err

@@ -8,7 +8,9 @@ import pytest
 
 from sonargym.cli.main import main
 
-PROJECT = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+PROJECT = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text(encoding="utf-8"))[
+    "project"
+]
 
 
 @pytest.mark.parametrize(
@@ -20,7 +22,9 @@ PROJECT = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text
         ("cluster", "distributed", "sweep --scheduler tcp://127.0.0.1:0 --worlds B"),
     ],
 )
-def test_the_message_names_the_package_of_the_extra(extra, module, command, monkeypatch, tmp_path, capsys):
+def test_the_message_names_the_package_of_the_extra(
+    extra, module, command, monkeypatch, tmp_path, capsys
+):
     monkeypatch.setitem(sys.modules, module, None)
     monkeypatch.chdir(tmp_path)
     (tmp_path / "model.zip").touch()

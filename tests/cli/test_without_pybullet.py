@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from sonargym.cli.main import main
-from sonargym.robots.client import import_pybullet
+from sonargym.robots.simulators.client import import_pybullet
 
 TINY = {
     "train-wall": "--no-refine --generations 5 --runs 1 --worlds B",

@@ -21,14 +21,18 @@ NAMES = ("*/ int x = ; /*", "is", "a b", "a_b", "2\n#error\\", "??/", "größe",
 ODD = RuleBase(
     (Variable("not", -0.3, 0.7, NAMES), Variable(NAMES[0], 1e-5, 3e-5, ("not", "very"))),
     tuple(Variable(name, -2.0, 5.0, NAMES) for name in NAMES[2:5]),
-    tuple(Rule((k, k % 2), (k, 9 - k, k // 2), 10.0**-k) for k in (0, 1, 1, 2, 3, 4, 5, 6, 7, 8, 9)),
+    tuple(
+        Rule((k, k % 2), (k, 9 - k, k // 2), 10.0**-k) for k in (0, 1, 1, 2, 3, 4, 5, 6, 7, 8, 9)
+    ),
 )
 CONTROLLERS = {
     "paper": PAPER,
     "left": replace(
         PAPER,
         setup=replace(
-            PAPER.setup, side="left", robot=PAPER.setup.robot.model_copy(update={"name": NAMES[4] + NAMES[0]})
+            PAPER.setup,
+            side="left",
+            robot=PAPER.setup.robot.model_copy(update={"name": NAMES[4] + NAMES[0]}),
         ),
     ),
     "odd": ODD,
@@ -43,7 +47,10 @@ def cases(controller):
     """10,000 inputs, some out of range, and our outputs for them."""
     rng = np.random.default_rng(0)
     if isinstance(controller, GoalController):
-        rows, pilot = rng.uniform([-0.1] * 8 + [-math.pi], [1.5] * 8 + [math.pi], (10_000, 9)), controller.agent().pilot
+        rows, pilot = (
+            rng.uniform([-0.1] * 8 + [-math.pi], [1.5] * 8 + [math.pi], (10_000, 9)),
+            controller.agent().pilot,
+        )
 
         def ours(row):
             pilot["s"] = row[:8].clip(0, 1)
@@ -51,7 +58,9 @@ def cases(controller):
 
         return rows, np.array([ours(row) for row in rows])
     rule_base = getattr(controller, "rule_base", controller)
-    rows = np.transpose([v.low + (v.high - v.low) * rng.uniform(-0.1, 1.1, 10_000) for v in rule_base.inputs])
+    rows = np.transpose(
+        [v.low + (v.high - v.low) * rng.uniform(-0.1, 1.1, 10_000) for v in rule_base.inputs]
+    )
     rows[:500] = np.transpose([rng.choice(variable.peaks, 500) for variable in rule_base.inputs])
     return rows, rule_base(rows) * (1 if controller is rule_base else (1, controller.setup.mirror))
 
@@ -60,7 +69,17 @@ def compiled(controller, folder, *flags, real=np.float64):
     if not shutil.which("gcc"):
         pytest.skip("gcc is not installed")
     export(controller, folder / "rules.c")
-    strict = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror", "-nostdinc", "-nostdlib", "-shared", "-fPIC"]
+    strict = [
+        "-std=c99",
+        "-pedantic",
+        "-Wall",
+        "-Wextra",
+        "-Werror",
+        "-nostdinc",
+        "-nostdlib",
+        "-shared",
+        "-fPIC",
+    ]
     subprocess.run(["gcc", *strict, *flags, "rules.c", "-o", "rules.so"], cwd=folder, check=True)
     function = ctypes.CDLL(str(folder / "rules.so")).sonargym_infer
     function.argtypes = [np.ctypeslib.ndpointer(real, flags="C")] * 2
@@ -79,7 +98,9 @@ def test_c_gives_our_outputs(name, tmp_path):
 
 
 def test_c_works_in_single_precision(tmp_path):
-    infer = compiled(PAPER, tmp_path, "-DSONARGYM_REAL=float", "-Wdouble-promotion", real=np.float32)
+    infer = compiled(
+        PAPER, tmp_path, "-DSONARGYM_REAL=float", "-Wdouble-promotion", real=np.float32
+    )
     row, result = np.array([1.2, 1.5, 10, 0.7], np.float32), np.empty(2, np.float32)
     assert infer(row, result) > 1
     assert result == pytest.approx(PAPER.rule_base(row), abs=1e-5)
@@ -94,7 +115,9 @@ def test_fll_gives_our_outputs(name):
     for variable, column in zip(engine.input_variables, rows.T, strict=True):
         variable.value = column
     engine.process()
-    for variable, column in zip(engine.output_variables[-len(expected.T) :], expected.T, strict=True):
+    for variable, column in zip(
+        engine.output_variables[-len(expected.T) :], expected.T, strict=True
+    ):
         assert np.abs(variable.value - column).max() < 1e-6
 
 
@@ -104,7 +127,9 @@ def test_a_behaviours_file_keeps_its_names_and_can_be_exported(tmp_path):
     assert export(tmp_path / "odd.json", format="c") == export(ODD, format="c")
 
 
-@pytest.mark.parametrize(("format", "name"), [("c", "x.fll"), ("fll", "x.C"), ("fll", "x.h"), ("c", "x.json")])
+@pytest.mark.parametrize(
+    ("format", "name"), [("c", "x.fll"), ("fll", "x.C"), ("fll", "x.h"), ("c", "x.json")]
+)
 def test_a_name_that_contradicts_the_format_is_refused(tmp_path, format, name):
     assert main(["export", "paper", "--format", format, "--out", str(tmp_path / name)]) == 2
     assert not list(tmp_path.iterdir())

@@ -7,21 +7,32 @@ from sonargym.controllers.fuzzy import BATCH, Rule, RuleBase, Variable
 from sonargym.controllers.rule_files import load_rules
 from sonargym.errors import InputError
 
-X, Y = Variable("x", 0.0, 2.0, ("low", "middle", "high")), Variable("y", -1.0, 1.0, ("left", "right"))
+X, Y = (
+    Variable("x", 0.0, 2.0, ("low", "middle", "high")),
+    Variable("y", -1.0, 1.0, ("left", "right")),
+)
 PAPER = load_rules("paper")
 
 
 @st.composite
 def rule_bases(draw):
     def variable(name):
-        low, width, count = draw(st.floats(-50, 50)), draw(st.floats(0.1, 100)), draw(st.integers(2, 5))
+        low, width, count = (
+            draw(st.floats(-50, 50)),
+            draw(st.floats(0.1, 100)),
+            draw(st.integers(2, 5)),
+        )
         return Variable(name, low, low + width, tuple("abcde"[:count]))
 
     def labels(variables):
         return st.tuples(*(st.integers(0, len(each.labels) - 1) for each in variables))
 
-    inputs, outputs = (tuple(variable(f"{side}{k}") for k in range(draw(st.integers(1, 3)))) for side in "xy")
-    rule = st.builds(Rule, labels(inputs), labels(outputs), st.integers(0, 100).map(lambda n: n / 100))
+    inputs, outputs = (
+        tuple(variable(f"{side}{k}") for k in range(draw(st.integers(1, 3)))) for side in "xy"
+    )
+    rule = st.builds(
+        Rule, labels(inputs), labels(outputs), st.integers(0, 100).map(lambda n: n / 100)
+    )
     return RuleBase(inputs, outputs, tuple(draw(st.lists(rule, max_size=12))))
 
 
@@ -35,7 +46,10 @@ def plain_inference(rule_base, row):
         )
         if degree > 1e-9:
             total += degree * weight
-            sums += [degree * weight * v.peaks[k] for v, k in zip(rule_base.outputs, consequents, strict=True)]
+            sums += [
+                degree * weight * v.peaks[k]
+                for v, k in zip(rule_base.outputs, consequents, strict=True)
+            ]
     return sums / total if total else sums
 
 
@@ -43,9 +57,14 @@ def plain_inference(rule_base, row):
 @given(rule_bases(), st.integers(0, 2**32))
 def test_inference_is_eq_17_between_on_and_beyond_the_peaks(rule_base, seed):
     rng = np.random.default_rng(seed)
-    columns = [[*rng.uniform(v.low - 1, v.high + 1, 10), *rng.choice(v.peaks, 10)] for v in rule_base.inputs]
+    columns = [
+        [*rng.uniform(v.low - 1, v.high + 1, 10), *rng.choice(v.peaks, 10)]
+        for v in rule_base.inputs
+    ]
     rows = np.transpose(columns)
-    assert rule_base(rows) == pytest.approx(np.array([plain_inference(rule_base, row) for row in rows]), abs=1e-8)
+    assert rule_base(rows) == pytest.approx(
+        np.array([plain_inference(rule_base, row) for row in rows]), abs=1e-8
+    )
 
 
 @settings(derandomize=True)
@@ -71,7 +90,11 @@ def test_rows_give_the_same_together_as_alone(count):
 
 @pytest.mark.parametrize(
     ("inputs", "message"),
-    [([1, 1, 1], "RD, DQ, OR, LV"), (1.0, "shape"), ([[1, 1, 1, 1]] * 999 + [[1, np.nan, 1, 1]], "NaN")],
+    [
+        ([1, 1, 1], "RD, DQ, OR, LV"),
+        (1.0, "shape"),
+        ([[1, 1, 1, 1]] * 999 + [[1, np.nan, 1, 1]], "NaN"),
+    ],
 )
 def test_bad_inputs_are_refused(inputs, message):
     with pytest.raises(InputError, match=message):

@@ -8,16 +8,28 @@ from hypothesis import strategies as st
 
 from sonargym import GoalSetup, InputError, evaluate, load_agent, load_controller, load_robot
 from sonargym.controllers.files import SHIPPED, save_controller
-from sonargym.controllers.goal_seeker import INPUTS, GoalController, GoalRule, rules_of, sensor_sources
+from sonargym.controllers.goal_seeker import (
+    INPUTS,
+    GoalController,
+    GoalRule,
+    rules_of,
+    sensor_sources,
+)
 
-conditions = st.dictionaries(st.sampled_from([each.name for each in INPUTS]), st.sampled_from(["near", "far"]))
-rule_lists = st.lists(st.builds(GoalRule, conditions, st.floats(-1, 1), st.floats(0, 1)), max_size=10).map(tuple)
+conditions = st.dictionaries(
+    st.sampled_from([each.name for each in INPUTS]), st.sampled_from(["near", "far"])
+)
+rule_lists = st.lists(
+    st.builds(GoalRule, conditions, st.floats(-1, 1), st.floats(0, 1)), max_size=10
+).map(tuple)
 ranges = st.lists(st.sampled_from([0.0, 1.2]) | st.floats(0.01, 1.19), min_size=8, max_size=8)
 
 
 def by_the_equations(rules, s, bearing):
     degrees = {f"s{j}": {"near": 1 - x, "far": x} for j, x in enumerate(s)}
-    strengths = [math.prod(degrees[name][label] for name, label in rule.given.items()) for rule in rules]
+    strengths = [
+        math.prod(degrees[name][label] for name, label in rule.given.items()) for rule in rules
+    ]
     tracing = np.array([1, np.clip(math.degrees(bearing) / 30, -1, 1)])
     if not any(strengths):
         return tracing
@@ -29,13 +41,18 @@ def by_the_equations(rules, s, bearing):
 @given(rule_lists, ranges, st.floats(-math.pi, math.pi))
 def test_the_agent_follows_the_equations(rules, ranges, bearing):
     action = GoalController(rules, GoalSetup.of()).agent().act([*ranges, 0, 0, 0, 0, bearing, 5])
-    assert action == pytest.approx(by_the_equations(rules, np.divide(ranges, 1.2), bearing), abs=1e-4)
+    assert action == pytest.approx(
+        by_the_equations(rules, np.divide(ranges, 1.2), bearing), abs=1e-4
+    )
 
 
 @settings(max_examples=25, deadline=None, derandomize=True)
 @given(rule_lists)
 def test_rules_survive_a_genome_and_a_file(tmp_path_factory, rules):
-    controller, path = GoalController(rules, GoalSetup.of(top_speed=0.2)), tmp_path_factory.mktemp("c") / "c.json"
+    controller, path = (
+        GoalController(rules, GoalSetup.of(top_speed=0.2)),
+        tmp_path_factory.mktemp("c") / "c.json",
+    )
     assert tuple(rules_of(controller.genome)) == rules
     save_controller(controller, path)
     assert load_controller(path) == controller
@@ -44,8 +61,14 @@ def test_rules_survive_a_genome_and_a_file(tmp_path_factory, rules):
 @pytest.mark.parametrize(
     ("rule", "message"),
     [
-        ({"if": {"s8": "near"}, "then": {"steering": 0, "speed": 1}}, r"rules\[9\].if: unknown input 's8'"),
-        ({"if": {"s1": "close"}, "then": {"steering": 0, "speed": 1}}, "choose from any, near, far"),
+        (
+            {"if": {"s8": "near"}, "then": {"steering": 0, "speed": 1}},
+            r"rules\[9\].if: unknown input 's8'",
+        ),
+        (
+            {"if": {"s1": "close"}, "then": {"steering": 0, "speed": 1}},
+            "choose from any, near, far",
+        ),
         ({"if": {"s1": "near", "S1": "far"}, "then": {"steering": 0, "speed": 1}}, "given twice"),
         ({"if": {}, "then": {"steering": 30, "speed": 1}}, r"rules\[9\].then.steering"),
     ],
@@ -72,7 +95,12 @@ def test_a_bad_observation_is_refused(observation):
 
 @pytest.mark.parametrize(
     ("agent", "options"),
-    [("goal", {"task": "wall"}), ("paper", {"task": "goal"}), ("goal", {"side": "left"}), ("paper", {"goal": (1, 0)})],
+    [
+        ("goal", {"task": "wall"}),
+        ("paper", {"task": "goal"}),
+        ("goal", {"side": "left"}),
+        ("paper", {"goal": (1, 0)}),
+    ],
 )
 def test_the_tasks_are_not_mixed(agent, options):
     with pytest.raises(InputError, match="task"):
@@ -80,6 +108,11 @@ def test_the_tasks_are_not_mixed(agent, options):
 
 
 def test_the_shipped_agent_beats_the_human_rules_in_unseen_layouts():
-    evaluation = evaluate(["goal", "human"], [f"cluttered-{n}" for n in range(50)], runs=1, backend="kinematic")
-    goal, human = (sum(row["completed"] for row in evaluation.results if row["agent"] == a) for a in evaluation.agents)
+    evaluation = evaluate(
+        ["goal", "human"], [f"cluttered-{n}" for n in range(50)], runs=1, backend="kinematic"
+    )
+    goal, human = (
+        sum(row["completed"] for row in evaluation.results if row["agent"] == a)
+        for a in evaluation.agents
+    )
     assert goal >= 45 and goal > human + 5

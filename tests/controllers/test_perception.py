@@ -30,7 +30,9 @@ HALL = shapely.box(0, 0, 20, 10)
 seeded = settings(derandomize=True, deadline=None, max_examples=25)
 
 
-def drive_straight(outline, pose, steps, material="plaster", side="right", seed=0, obstacles=(), **perception):
+def drive_straight(
+    outline, pose, steps, material="plaster", side="right", seed=0, obstacles=(), **perception
+):
     """The senses, and the true pose, after driving straight on."""
     world = World("test", Shape(outline, material), obstacles, Pose(*pose))
     env = WallFollowingEnv(world, backend="kinematic", side=side)
@@ -60,7 +62,9 @@ def test_eqs_6_and_7_find_any_line(angle, distance, count):
     line = np.zeros(1, LINE)[0]
     fit(points_of(along + distance * np.array([math.cos(angle), math.sin(angle)])), 0, count, line)
     found_angle, found_distance = normal_form(line)
-    assert found_distance * np.exp(1j * found_angle) == pytest.approx(distance * np.exp(1j * angle), abs=1e-6)
+    assert found_distance * np.exp(1j * found_angle) == pytest.approx(
+        distance * np.exp(1j * angle), abs=1e-6
+    )
 
 
 def test_split_and_merge_cuts_a_scan_at_its_corner():
@@ -72,7 +76,9 @@ def test_split_and_merge_cuts_a_scan_at_its_corner():
 @pytest.mark.parametrize("material", ["brick", "plaster", "wood", "glass"])
 @pytest.mark.parametrize("degrees", [-10, 0, 7])
 def test_cones_know_a_straight_wall(material, degrees):
-    senses, (_, y, _) = drive_straight(HALL, (5, 1.0, math.radians(degrees)), 8, material, lookahead=0)
+    senses, (_, y, _) = drive_straight(
+        HALL, (5, 1.0, math.radians(degrees)), 8, material, lookahead=0
+    )
     assert view(senses)["right"] == pytest.approx(y - 0.265, abs=0.025)
     assert math.degrees(view(senses)["angle"]) == pytest.approx(-degrees, abs=3)
 
@@ -95,7 +101,9 @@ def test_the_middle_of_a_narrow_passage_is_shown_at_the_wall_distance():
 
 @pytest.mark.parametrize("cone_deg", [25, 0])
 def test_what_has_moved_away_is_forgotten_on_coming_nearer(cone_deg):
-    senses = build_senses(WallSetup.of(load_robot("nomad200").but(sonar={"cone_deg": cone_deg})), PerceptionSettings())
+    senses = build_senses(
+        WallSetup.of(load_robot("nomad200").but(sonar={"cone_deg": cone_deg})), PerceptionSettings()
+    )
     scan = np.append(np.full(16, 6.47), (0.3, 0.1, 0, 0)).astype(np.float32)
     perceive(senses, np.append(1.0, scan[1:]).astype(np.float32))
     found = []
@@ -105,25 +113,39 @@ def test_what_has_moved_away_is_forgotten_on_coming_nearer(cone_deg):
     assert found == [True, True, True, False, False]
 
 
-@pytest.mark.parametrize("path", [[(5, 1.2), (5, 15)], [(4.5, 0.9), (4.5, -3)], [(6, 1.7), (2, 1.7), (-1, 1.7)]])
+@pytest.mark.parametrize(
+    "path", [[(5, 1.2), (5, 15)], [(4.5, 0.9), (4.5, -3)], [(6, 1.7), (2, 1.7), (-1, 1.7)]]
+)
 def test_the_robot_does_not_go_on_circling_where_someone_stood(path):
     times = [4, *(5 + 3 * np.arange(1, len(path)))]
     person = Mover.along(path, radius=0.2, material="plaster", times=times)
-    world = World("room", Shape(shapely.box(0, 0, 12, 14), "plaster"), start=Pose(1, 0.775, 0), movers=(person,))
+    world = World(
+        "room",
+        Shape(shapely.box(0, 0, 12, 14), "plaster"),
+        start=Pose(1, 0.775, 0),
+        movers=(person,),
+    )
     (row,) = evaluate("wall", world, runs=5, backend="kinematic").results
     assert row["completed"] == 5 and row["time_s"] < 125
 
 
 def lane_direction(points, heading=0.0, winding=0.0):
     """Of the lane of a robot at the origin with that heading, for points in the robot's own frame."""
-    senses, turn = build_senses(WallSetup.of(), PerceptionSettings(passage=1.1)), np.exp(1j * heading)
+    senses, turn = (
+        build_senses(WallSetup.of(), PerceptionSettings(passage=1.1)),
+        np.exp(1j * heading),
+    )
     state, points = senses.state[0], turn * np.array(points, complex)
-    found = find_lane(senses.scan.frame, state["scale"], state["settings"], points, -0.775j * turn, winding)
+    found = find_lane(
+        senses.scan.estimate, state["scale"], state["settings"], points, -0.775j * turn, winding
+    )
     return np.angle(found[1] / turn, deg=True)
 
 
 @seeded
-@given(st.floats(0.6, 1.6).filter(lambda width: abs(width - 1.1) > 0.01), st.floats(-math.pi, math.pi))
+@given(
+    st.floats(0.6, 1.6).filter(lambda width: abs(width - 1.1) > 0.01), st.floats(-math.pi, math.pi)
+)
 def test_the_lane_goes_through_just_the_openings_that_are_wider_than_the_ball(width, heading):
     wall, post = np.arange(-5, 30) / 10 - 0.775j, 0.9 + (width - 0.775) * 1j
     assert (lane_direction([*wall, post], heading) > 20) == (width < 1.1)
@@ -131,7 +153,11 @@ def test_the_lane_goes_through_just_the_openings_that_are_wider_than_the_ball(wi
 
 def test_a_robot_that_has_gone_round_an_island_bridges_a_wider_opening():
     points = [*(np.arange(-5, 30) / 10 - 0.775j), 0.9 + (1.3 - 0.775) * 1j]
-    assert lane_direction(points, winding=2 * math.pi) < 20 < lane_direction(points, winding=2.5 * math.pi)
+    assert (
+        lane_direction(points, winding=2 * math.pi)
+        < 20
+        < lane_direction(points, winding=2.5 * math.pi)
+    )
 
 
 @pytest.mark.parametrize(
@@ -165,17 +191,27 @@ def test_the_lane_leads_into_a_passage():
 def test_a_corner_is_remembered():
     outline = HALL.union(shapely.box(8, -5, 20, 1))
     senses, (x, y, _) = drive_straight(outline, (5, 0.775, 0), 20, lookahead=0)
-    assert x > 8.7  # the corner is now out of the edge range, and both its faces are too oblique to echo
+    assert (
+        x > 8.7
+    )  # the corner is now out of the edge range, and both its faces are too oblique to echo
     assert view(senses)["right"] == pytest.approx(math.hypot(x - 8, y) - 0.265, abs=0.15)
 
 
 @seeded
 @given(st.integers(0, 10**6), st.sampled_from(["cones", "lines"]))
 def test_any_scans_give_inputs_in_range_and_a_bounded_map(seed, kind):
-    rng, senses = np.random.default_rng(seed), build_senses(WallSetup.of(), PerceptionSettings(kind=kind))
+    rng, senses = (
+        np.random.default_rng(seed),
+        build_senses(WallSetup.of(), PerceptionSettings(kind=kind)),
+    )
     for _ in range(60):
         ranges = rng.choice([0.0, 0.15, 6.47, *rng.uniform(0.15, 2.5, 5)], 16)
-        perceive(senses, np.append(ranges, rng.uniform((0, 0, -0.05, -0.3), (0.61, 0.2, 0.05, 0.3))).astype("f4"))
+        perceive(
+            senses,
+            np.append(ranges, rng.uniform((0, 0, -0.05, -0.3), (0.61, 0.2, 0.05, 0.3))).astype(
+                "f4"
+            ),
+        )
         assert (senses.inputs >= INPUT_LOW).all() and (senses.inputs <= INPUT_HIGH).all()
     assert 0 < len(local_map(senses)) <= MAX_ECHOES + MAX_LINE_POINTS
 
@@ -185,7 +221,9 @@ def test_any_scans_give_inputs_in_range_and_a_bounded_map(seed, kind):
 def test_a_real_recording_without_odometry(kind):
     scans = np.loadtxt(RECORDING, delimiter=",", skiprows=1, usecols=range(24)).clip(0, 5)
     angles = (np.arange(1, 25) - 13) * 15.0
-    robot = load_robot("nomad200").but(control_rate=9, sonar={"sensors": angles.tolist(), "max_range": 5})
+    robot = load_robot("nomad200").but(
+        control_rate=9, sonar={"sensors": angles.tolist(), "max_range": 5}
+    )
     senses, distances = build_senses(WallSetup.of(robot, "left"), PerceptionSettings(kind=kind)), []
     for scan in scans:
         perceive(senses, np.append(scan, np.zeros(4)).astype(np.float32))

@@ -10,8 +10,13 @@ from sonargym import InputError, evaluate, load_agent, load_robot
     ids=str,
 )
 def test_it_laps_near_the_wall_in_any_setup(setup):
-    evaluation = evaluate("pid", [f"roomy-{number}" for number in range(8)], runs=1, backend="kinematic", **setup)
-    wanted, laps = evaluation.trial.setup, [run.metrics for runs in evaluation.runs.values() for run in runs]
+    evaluation = evaluate(
+        "pid", [f"roomy-{number}" for number in range(8)], runs=1, backend="kinematic", **setup
+    )
+    wanted, laps = (
+        evaluation.trial.setup,
+        [run.metrics for runs in evaluation.runs.values() for run in runs],
+    )
     laps = list(filter(None, laps))
     assert len(laps) >= 6
     assert np.mean([lap["error_cm"] for lap in laps]) < 15 * wanted.wall_distance
@@ -20,7 +25,9 @@ def test_it_laps_near_the_wall_in_any_setup(setup):
 
 def test_a_run_leaves_nothing_behind():
     fresh = evaluate("PID", "generated-2", runs=1, backend="kinematic").runs["pid", "generated-2"]
-    used = evaluate("pid", ["generated-1", "generated-2"], runs=1, backend="kinematic").runs["pid", "generated-2"]
+    used = evaluate("pid", ["generated-1", "generated-2"], runs=1, backend="kinematic").runs[
+        "pid", "generated-2"
+    ]
     assert np.array_equal(fresh[0].track, used[0].track)
 
 
@@ -36,4 +43,6 @@ def test_it_refuses_what_it_cannot_do():
 def test_a_small_robot_laps_from_a_start_that_was_placed_for_the_nomad():
     sizes = {"radius": 0.075, "wall_distance": 0.12, "max_speed": 0.2, "max_turn_rate_deg": 90}
     small = load_robot("nomad200").but(**sizes, sonar={"min_range": 0.02})
-    assert evaluate("pid", "B", runs=2, backend="kinematic", robot=small).results[0]["completed"] == 2
+    assert (
+        evaluate("pid", "B", runs=2, backend="kinematic", robot=small).results[0]["completed"] == 2
+    )

@@ -42,14 +42,18 @@ def test_wall_beats_the_paper_in_every_test_world():
 def test_the_published_rules_lap_the_test_worlds():
     rule_base = load_controller("paper").rule_base
     assert len(rule_base) == 41
-    first = "IF RD is L and DQ is L and OR is LL and LV is L THEN LA is VHB and AV is VHR with [0.4610]"
+    first = (
+        "IF RD is L and DQ is L and OR is LL and LV is L THEN LA is VHB and AV is VHR with [0.4610]"
+    )
     assert str(rule_base).splitlines()[0] == first
     assert sum(row["completed"] for row in evaluate("paper").results) >= 57
 
 
 def test_the_three_backends_agree_on_lap_time():
     backends = ("bullet", "bullet-wheels", "kinematic")
-    times = [evaluate("wall", "B", runs=2, backend=backend).results[0]["time_s"] for backend in backends]
+    times = [
+        evaluate("wall", "B", runs=2, backend=backend).results[0]["time_s"] for backend in backends
+    ]
     assert max(times) / min(times) < 1.02
 
 
@@ -84,7 +88,9 @@ def test_wall_turns_round_in_a_dead_end():
 @pytest.mark.parametrize("width", [1.3, 1.5])
 def test_wall_comes_back_out_of_a_long_dead_end(width):
     outline = shapely.box(0, 0, 6, 6).union(shapely.box(5, 0, 12, width))
-    (row,) = evaluate("wall", replace(ROOM, boundary=Shape(outline, "plaster")), runs=5, backend="kinematic").results
+    (row,) = evaluate(
+        "wall", replace(ROOM, boundary=Shape(outline, "plaster")), runs=5, backend="kinematic"
+    ).results
     assert row["completed"] == 5
 
 
@@ -96,7 +102,9 @@ def test_wall_gets_about_among_furniture():
 
 
 def test_a_wall_is_found_from_any_pose():
-    (row,) = evaluate("wall", ROOM, runs=20, backend="kinematic", seconds=90, random_start=True).results
+    (row,) = evaluate(
+        "wall", ROOM, runs=20, backend="kinematic", seconds=90, random_start=True
+    ).results
     assert row["completed"] == 20 and row["interventions"] > 0
 
 
@@ -124,18 +132,28 @@ def test_the_first_released_format_still_opens_whole():
     assert controller.origin["retired_perception"]["overhang"] == 0.2
 
 
-def test_the_wall_follower_of_0_2_0_opens_whole_says_that_perception_has_changed_and_laps(tmp_path, caplog):
+def test_the_wall_follower_of_0_2_0_opens_whole_says_that_perception_has_changed_and_laps(
+    tmp_path, caplog
+):
     path = Path(__file__).with_name("wall-0.2.0.json")
     stored, controller = json.loads(path.read_bytes()), load_controller(path)
     assert "was tuned with another version of the perception 'cones'" in caplog.text
     save_controller(controller, tmp_path / "again.json")
-    assert load_controller(tmp_path / "again.json") == controller and controller.perception.has_changed
+    assert (
+        load_controller(tmp_path / "again.json") == controller and controller.perception.has_changed
+    )
     saved = json.loads((tmp_path / "again.json").read_bytes())
-    assert (saved["perception"] | saved["origin"].pop("retired_perception")).items() >= stored["perception"].items()
+    assert (saved["perception"] | saved["origin"].pop("retired_perception")).items() >= stored[
+        "perception"
+    ].items()
     assert saved["robot"]["sonar"].items() >= stored["robot"]["sonar"].items() and saved["safety"]
-    assert all(saved[key] == stored[key] for key in stored.keys() - {"format", "perception", "robot"})
+    assert all(
+        saved[key] == stored[key] for key in stored.keys() - {"format", "perception", "robot"}
+    )
     rows = evaluate(controller, runs=3, backend="kinematic").results
-    assert [row["completed"] for row in rows] == [3] * 6 and np.mean([row["error_cm"] for row in rows]) < 5
+    assert [row["completed"] for row in rows] == [3] * 6 and np.mean(
+        [row["error_cm"] for row in rows]
+    ) < 5
 
 
 def test_shipped_controllers_and_an_old_one_with_lines_load_without_a_word(tmp_path, caplog):
@@ -143,20 +161,30 @@ def test_shipped_controllers_and_an_old_one_with_lines_load_without_a_word(tmp_p
     stored["perception"]["kind"], stored["recovery"] = "lines", False
     (tmp_path / "lines.json").write_text(json.dumps(stored))
     assert not load_controller(tmp_path / "lines.json").safety
-    assert [load_controller(name).safety for name in ("wall", "paper", "goal")] == [True] * 3 and not caplog.text
+    assert [load_controller(name).safety for name in ("wall", "paper", "goal")] == [
+        True
+    ] * 3 and not caplog.text
 
 
 @pytest.mark.parametrize("name", ["neck", "glass-front", "small-room"])
 def test_wall_gets_round_worlds_that_0_2_0_did_not(name):
     seconds = 60 if name == "small-room" else None
     world = Path(__file__).with_name(f"{name}.yaml")
-    assert evaluate("wall", world, runs=20, backend="kinematic", seconds=seconds).results[0]["completed"] == 20
+    assert (
+        evaluate("wall", world, runs=20, backend="kinematic", seconds=seconds).results[0][
+            "completed"
+        ]
+        == 20
+    )
 
 
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda c: c["rules"][3]["then"].update(LA="fast"), r"rules\[3\].then: unknown label of LA 'fast'"),
+        (
+            lambda c: c["rules"][3]["then"].update(LA="fast"),
+            r"rules\[3\].then: unknown label of LA 'fast'",
+        ),
         (lambda c: c["rules"][0]["if"].pop("DQ"), r"rules\[0\].if: give one label for each"),
         (lambda c: c["rules"][1].update(weight=1.5), r"rules\[1\].weight"),
         (lambda c: c["rules"][1].update(weight=float("nan")), r"rules\[1\].weight"),
@@ -176,11 +204,20 @@ def test_a_broken_controller_file_names_the_place_and_the_cause(tmp_path, change
 
 def test_a_loaded_agent_is_evaluated_on_its_own_robot():
     wall = load_controller("wall")
-    evaluation = evaluate(wall.agent(wall.setup.but("pioneer3dx")), ROOM, runs=1, backend="kinematic")
-    assert evaluation.trial.settings()["robot"] == "pioneer3dx" and evaluation.results[0]["completed"] == 1
+    evaluation = evaluate(
+        wall.agent(wall.setup.but("pioneer3dx")), ROOM, runs=1, backend="kinematic"
+    )
+    assert (
+        evaluation.trial.settings()["robot"] == "pioneer3dx"
+        and evaluation.results[0]["completed"] == 1
+    )
 
 
-@pytest.mark.parametrize("world", ["generated-17", "generated-31", "generated-49", "roomy-36", "furnished-99"])
+@pytest.mark.parametrize(
+    "world", ["generated-17", "generated-31", "generated-49", "roomy-36", "furnished-99"]
+)
 def test_recovery_does_not_dither_between_two_walls(world):
-    runs = evaluate("wall", world, runs=30, backend="kinematic", seconds=16, random_start=True).runs["wall", world]
+    runs = evaluate(
+        "wall", world, runs=30, backend="kinematic", seconds=16, random_start=True
+    ).runs["wall", world]
     assert all(run.track[:, 4].max() > 0.2 for run in runs if run.outcome == "stall")

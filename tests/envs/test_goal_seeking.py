@@ -15,7 +15,9 @@ from sonargym.robots.backend import Start, make_backend
 from sonargym.worlds.routes import route_length, routes
 from sonargym.worlds.world import Shape, World
 
-ROOM = World("room", Shape(shapely.box(0, 0, 10, 10), "glass"), (), Pose(5, 5, math.pi / 2), ((5, 8),))
+ROOM = World(
+    "room", Shape(shapely.box(0, 0, 10, 10), "glass"), (), Pose(5, 5, math.pi / 2), ((5, 8),)
+)
 
 
 def drive(env, act):
@@ -58,20 +60,26 @@ def test_the_bearing_and_distance_point_at_the_nearest_goal(x, y, heading):
 def test_sensor_0_looks_right_from_the_hull_and_hears_even_glass_at_a_slant():
     env = GoalSeekingEnv(ROOM, backend="kinematic", noise=False)
     ranges = env.reset(options={"pose": (5, 0.5, 0)})[0][:8]
-    assert ranges[:3] == pytest.approx([0.5 / math.cos(k * math.pi / 7) - 0.14 for k in range(3)], abs=1e-5)
+    assert ranges[:3] == pytest.approx(
+        [0.5 / math.cos(k * math.pi / 7) - 0.14 for k in range(3)], abs=1e-5
+    )
     assert ranges[3:] == pytest.approx(1.2)
 
 
 @pytest.mark.parametrize("backend", ["kinematic", "bullet"])
 def test_arriving_ends_the_episode_and_every_step_towards_it_pays(backend):
-    rewards, terminated, info = drive(GoalSeekingEnv(ROOM, backend=backend, noise=False), lambda _: (1, 0))
+    rewards, terminated, info = drive(
+        GoalSeekingEnv(ROOM, backend=backend, noise=False), lambda _: (1, 0)
+    )
     assert terminated and info["is_success"] and not info["bumper"]
     assert len(rewards) == 29  # 5 cm in the first step, then 10 cm in each, to within 20 cm of 3 m
     assert min(rewards) > 0.3 and rewards[-1] > 20
 
 
 def test_standing_still_is_truncated_after_300_steps():
-    rewards, terminated, info = drive(GoalSeekingEnv("slalom", backend="kinematic", noise=False), lambda _: (-1, 0))
+    rewards, terminated, info = drive(
+        GoalSeekingEnv("slalom", backend="kinematic", noise=False), lambda _: (-1, 0)
+    )
     assert (len(rewards), terminated, info["is_success"]) == (300, False, False)
     assert info["pose"] == pytest.approx((1, 3, 0))
 
@@ -80,11 +88,15 @@ def test_routes_lead_round_the_walls():
     ways = routes(load_world("slalom"), 0.14)
     corners = [(1, 3), (2.4, 6), (2.8, 6), (4.6, 4.4), (8, 4.4), (8.8, 2.8)]
     assert 1.0 < route_length(ways, 1.0, 3.0) / shapely.LineString(corners).length < 1.15
-    assert route_length(ways, 7.4, 2.8) > route_length(ways, 6.6, 2.8)  # the way out of the cup is backwards
+    assert route_length(ways, 7.4, 2.8) > route_length(
+        ways, 6.6, 2.8
+    )  # the way out of the cup is backwards
 
 
 def test_a_goal_is_given_from_the_start():
-    assert GoalSeekingEnv(ROOM, goal=(2, 1), backend="kinematic").world.goals[0] == pytest.approx((4, 7))
+    assert GoalSeekingEnv(ROOM, goal=(2, 1), backend="kinematic").world.goals[0] == pytest.approx(
+        (4, 7)
+    )
 
 
 def test_a_real_robot_reaches_its_goal_by_odometry():
@@ -112,7 +124,9 @@ def test_a_real_robot_has_no_goal_by_default():
 )
 def test_a_bad_goal_is_refused(goals, goal, message):
     with pytest.raises(InputError, match=message):
-        GoalSeekingEnv(replace(load_world("three-goals"), goals=goals), goal=goal, backend="kinematic")
+        GoalSeekingEnv(
+            replace(load_world("three-goals"), goals=goals), goal=goal, backend="kinematic"
+        )
 
 
 @settings(max_examples=15, deadline=None, derandomize=True)
@@ -123,4 +137,6 @@ def test_a_cluttered_layout_is_seeded_blocked_and_solvable(seed, robot):
     assert np.array_equal(world.edges, cluttered_world(seed, setup.size).edges)
     line = shapely.LineString([world.start[:2], world.goals[0]])
     assert line.length >= 7 * setup.size and not world.free_space.contains(line)
-    assert line.length < route_length(routes(world, setup.robot.radius), *world.start[:2]) < math.inf
+    assert (
+        line.length < route_length(routes(world, setup.robot.radius), *world.start[:2]) < math.inf
+    )

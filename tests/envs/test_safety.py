@@ -46,7 +46,13 @@ def test_a_reckless_agent_touches_nothing_and_keeps_moving(family, seed):
 
 @pytest.mark.parametrize(
     "changes",
-    [{}, {"latency": 0.5}, {"steering_lag": 0.4}, {"sonar": {"ring_time": 1.0}}, {"control_rate": 20, "latency": 0.3}],
+    [
+        {},
+        {"latency": 0.5},
+        {"steering_lag": 0.4},
+        {"sonar": {"ring_time": 1.0}},
+        {"control_rate": 20, "latency": 0.3},
+    ],
 )
 def test_it_stops_short_of_a_wall_in_spite_of_delays_and_then_turns_away(changes):
     robot = NOMAD.but(**changes)
@@ -54,7 +60,9 @@ def test_it_stops_short_of_a_wall_in_spite_of_delays_and_then_turns_away(changes
     least = min(ROOM.clearance(*info["pose"][:2]) for info in infos) - robot.radius
     assert 0.04 < least < 0.25
     assert np.ptp([info["pose"][1] for info in infos]) > 1
-    assert any(info["bumper"] for info in drive(WallFollowingEnv(ROOM, backend="kinematic"), np.zeros(60)))
+    assert any(
+        info["bumper"] for info in drive(WallFollowingEnv(ROOM, backend="kinematic"), np.zeros(60))
+    )
 
 
 def test_a_corner_that_slips_between_two_cones_is_remembered():
@@ -76,7 +84,10 @@ def test_a_wall_within_the_least_range_beside_it_bars_only_a_turn_towards_it(x, 
 
 def test_safe_actions_pass_unchanged():
     turns = np.full(20, 0.3)
-    plain, filtered = drive(WallFollowingEnv(ROOM, backend="kinematic"), turns[:12]), drive(safe(), turns[:12])
+    plain, filtered = (
+        drive(WallFollowingEnv(ROOM, backend="kinematic"), turns[:12]),
+        drive(safe(), turns[:12]),
+    )
     assert not any(info["filtered"] for info in filtered)
     assert (plain[-1]["pose"] == filtered[-1]["pose"]).all()
 
@@ -89,7 +100,9 @@ def test_it_never_outdrives_the_range_at_which_corners_are_heard():
 
 def test_hard_braking_lowers_the_top_speed_for_a_while():
     speeds = [info["speed"] for info in drive(safe(), np.zeros(300))]
-    assert max(speeds[:30]) == pytest.approx(0.61) and max(speeds[150:]) == pytest.approx(0.7 * 0.61)
+    assert max(speeds[:30]) == pytest.approx(0.61) and max(speeds[150:]) == pytest.approx(
+        0.7 * 0.61
+    )
 
 
 def test_it_waits_for_no_one_who_has_left():
@@ -106,9 +119,15 @@ def test_it_filters_goal_seeking_and_the_four_inputs_too():
 
 
 @pytest.mark.parametrize("mode", [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP])
-@pytest.mark.parametrize(("name", "backend"), [(WALL, "kinematic"), (WALL, "bullet"), (GOAL, "kinematic")])
+@pytest.mark.parametrize(
+    ("name", "backend"), [(WALL, "kinematic"), (WALL, "bullet"), (GOAL, "kinematic")]
+)
 def test_a_vector_env_is_filtered_as_its_single_envs_are(name, backend, mode):
-    options = {"world": "cluttered-1" if name == GOAL else "B", "backend": backend, "max_episode_steps": 60}
+    options = {
+        "world": "cluttered-1" if name == GOAL else "B",
+        "backend": backend,
+        "max_episode_steps": 60,
+    }
     ours = with_safety(gymnasium.make_vec(name, 3, autoreset_mode=mode, **options))
     singles = [lambda: with_safety(gymnasium.make(name, **options))] * 3
     theirs = gymnasium.vector.SyncVectorEnv(singles, autoreset_mode=mode)
@@ -145,8 +164,14 @@ def test_a_report_says_who_had_the_filter_and_how_often_it_acted(tmp_path):
     agents = {"reckless": lambda observation: (1, 0), "wall": "wall"}
     plain = evaluate(agents, "B", runs=2, backend="kinematic").results
     guarded = evaluate(agents, "B", runs=2, backend="kinematic", safety=True, out=tmp_path).results
-    assert (plain[0]["collisions"], plain[0]["safety"], plain[0]["safety_share"]) == (2, False, None)
-    assert guarded[0]["collisions"] == 0 and guarded[0]["safety"] and guarded[0]["safety_share"] > 0.1
+    assert (plain[0]["collisions"], plain[0]["safety"], plain[0]["safety_share"]) == (
+        2,
+        False,
+        None,
+    )
+    assert (
+        guarded[0]["collisions"] == 0 and guarded[0]["safety"] and guarded[0]["safety_share"] > 0.1
+    )
     assert guarded[1] == plain[1] and plain[1]["safety"]
     reported = json.loads((tmp_path / "report.json").read_bytes())["results"][0]
     assert reported["safety_share"] == guarded[0]["safety_share"]

@@ -26,7 +26,9 @@ def make(task, backend, **options):
 
 def trajectory(env, seed, steps=25):
     results = [env.reset(seed=seed)]
-    return results + [env.step(action) for action in np.random.default_rng(5).uniform((0, -1), 1, (steps, 2))]
+    return results + [
+        env.step(action) for action in np.random.default_rng(5).uniform((0, -1), 1, (steps, 2))
+    ]
 
 
 @pytest.mark.parametrize("backend", BACKENDS)
@@ -37,7 +39,9 @@ def test_gymnasiums_checker_has_no_complaint(task, observation, backend):
 
 
 @every_task
-@pytest.mark.parametrize(("mode", "camera"), [("rgb_array", "top"), ("rgb_array", "3d"), ("human", "top")])
+@pytest.mark.parametrize(
+    ("mode", "camera"), [("rgb_array", "top"), ("rgb_array", "3d"), ("human", "top")]
+)
 def test_nor_of_any_render_mode(task, mode, camera, monkeypatch):
     monkeypatch.setattr("sonargym.envs.viewer.SIZE", (160, 120))
     monkeypatch.setattr("time.sleep", lambda seconds: None)
@@ -63,7 +67,10 @@ def test_observations_stay_within_finite_bounds(task, observation):
     assert env.observation_space.is_bounded()
 
     @settings(max_examples=15, deadline=None, derandomize=True)
-    @given(st.integers(0, 2**32), st.lists(st.tuples(st.floats(-3, 3), st.floats(-3, 3)), min_size=1, max_size=8))
+    @given(
+        st.integers(0, 2**32),
+        st.lists(st.tuples(st.floats(-3, 3), st.floats(-3, 3)), min_size=1, max_size=8),
+    )
     def drive(seed, actions):
         assert env.reset(seed=seed)[0] in env.observation_space
         for action in np.repeat(actions, 8, axis=0):  # on past any collision
@@ -84,7 +91,11 @@ def test_an_action_out_of_range_is_clamped(task):
 @every_backend
 @every_task
 def test_one_seed_gives_one_trajectory_in_a_new_or_a_reused_env(task, backend):
-    options = {"world": ["B", "E"], "backend": backend, "observation": "wall" if task == WALL else "ranges"}
+    options = {
+        "world": ["B", "E"],
+        "backend": backend,
+        "observation": "wall" if task == WALL else "ranges",
+    }
     with make(task, **options) as new, make(task, **options) as reused:
         others = [trajectory(reused, seed) for seed in (1, 2)]
         expected = trajectory(new, 3)
@@ -97,13 +108,19 @@ def test_one_seed_gives_one_trajectory_in_a_new_or_a_reused_env(task, backend):
 @every_task
 def test_a_given_pose_is_used_exactly(task, backend):
     with make(task, backend, world="B") as env:
-        assert env.reset(seed=0, options={"pose": (6.1, 2.2, -0.3)})[1]["pose"].tolist() == [6.1, 2.2, -0.3]
+        assert env.reset(seed=0, options={"pose": (6.1, 2.2, -0.3)})[1]["pose"].tolist() == [
+            6.1,
+            2.2,
+            -0.3,
+        ]
         assert env.step((-1, 0))[4]["pose"] == pytest.approx((6.1, 2.2, -0.3), abs=1e-3)
 
 
 @every_task
 def test_without_noise_the_seed_does_not_matter(task):
-    exact, noisy = (gymnasium.make(task, world="B", backend="kinematic", noise=noise) for noise in (False, True))
+    exact, noisy = (
+        gymnasium.make(task, world="B", backend="kinematic", noise=noise) for noise in (False, True)
+    )
     assert data_equivalence(trajectory(exact, 1), trajectory(exact, 2), exact=True)
     assert exact.reset()[1]["pose"].tolist() == [3, 0.775, 0]
     first, second = (noisy.reset(seed=seed, options={"pose": (3, 0.775, 0)})[0] for seed in (1, 2))
@@ -115,7 +132,9 @@ def test_without_noise_the_seed_does_not_matter(task):
 def test_contact_ends_the_episode_with_a_penalty(task, backend):
     with make(task, backend, world="B") as env:
         env.reset(seed=0, options={"pose": (3, 0.775, -math.pi / 2)})
-        _, reward, _, truncated, info = next(step for step in (env.step((1, 0)) for _ in range(20)) if step[2])
+        _, reward, _, truncated, info = next(
+            step for step in (env.step((1, 0)) for _ in range(20)) if step[2]
+        )
         assert info["bumper"]
         assert not truncated
         assert reward < -9
@@ -125,7 +144,12 @@ def test_contact_ends_the_episode_with_a_penalty(task, backend):
 @every_task
 @pytest.mark.parametrize(
     ("action", "message"),
-    [((math.nan, 0), "NaN"), ((0, math.inf), "infinity"), ((1, 2, 3), "two numbers"), (None, "two numbers")],
+    [
+        ((math.nan, 0), "NaN"),
+        ((0, math.inf), "infinity"),
+        ((1, 2, 3), "two numbers"),
+        (None, "two numbers"),
+    ],
 )
 def test_a_bad_action_is_refused_and_moves_nothing(task, action, message):
     env = gymnasium.make(task, backend="kinematic", disable_env_checker=True)
@@ -138,7 +162,13 @@ def test_a_bad_action_is_refused_and_moves_nothing(task, action, message):
 @every_task
 @pytest.mark.parametrize(
     ("setting", "a_choice"),
-    [("world", "office"), ("backend", "kinematic"), ("robot", "nomad200"), ("observation", "timed"), ("camera", "3d")],
+    [
+        ("world", "office"),
+        ("backend", "kinematic"),
+        ("robot", "nomad200"),
+        ("observation", "timed"),
+        ("camera", "3d"),
+    ],
 )
 def test_an_unknown_name_gets_the_choices(task, setting, a_choice):
     with pytest.raises(InputError, match=f"nonesuch.*{a_choice}") as error:
@@ -165,6 +195,8 @@ def test_a_bad_pose_is_refused(task, options, message):
 @every_task
 def test_a_start_inside_a_wall_is_refused(task, tmp_path):
     room = "boundary: {material: brick, points: [[0, 0], [5, 0], [5, 5], [0, 5]]}"
-    (tmp_path / "room.yaml").write_text(f"{room}\ngoals: [[4, 4]]\nstart: {{x: 6, y: 1, heading_deg: 0}}\n")
+    (tmp_path / "room.yaml").write_text(
+        f"{room}\ngoals: [[4, 4]]\nstart: {{x: 6, y: 1, heading_deg: 0}}\n"
+    )
     with pytest.raises(InputError, match=r"room.*start.*inside a wall"):
         gymnasium.make(task, world=tmp_path / "room.yaml", backend="kinematic")

@@ -13,12 +13,17 @@ from hypothesis import strategies as st
 import sonargym
 from sonargym.envs.native import NativeVectorEnv
 from sonargym.envs.vector import make_goal_envs, make_wall_envs
-from sonargym.robots.bullet import BulletBackend
+from sonargym.robots.simulators.bullet import BulletBackend
 
 WALL, GOAL = "sonargym/WallFollowing-v0", "sonargym/GoalSeeking-v0"
 MAKERS = {WALL: make_wall_envs, GOAL: make_goal_envs}
-WORLDS = {WALL: ["generated-1", "generated-2", "generated-3"], GOAL: ["cluttered-1", "cluttered-2", "three-goals"]}
-SLOW_RING = sonargym.load_robot("nomad200").but(latency=0.2, steering_lag=0.1, sonar={"ring_time": 0.8})
+WORLDS = {
+    WALL: ["generated-1", "generated-2", "generated-3"],
+    GOAL: ["cluttered-1", "cluttered-2", "three-goals"],
+}
+SLOW_RING = sonargym.load_robot("nomad200").but(
+    latency=0.2, steering_lag=0.1, sonar={"ring_time": 0.8}
+)
 
 
 def pair(task, count, autoreset_mode=AutoresetMode.NEXT_STEP, **options):
@@ -30,7 +35,11 @@ def pair(task, count, autoreset_mode=AutoresetMode.NEXT_STEP, **options):
 
 def random_actions(steps, count, seed=0):
     """Mostly forwards, so that episodes end, and now and then out of range."""
-    return np.random.default_rng(seed).uniform((-0.5, -1.2), (1.2, 1.2), (steps, count, 2)).astype(np.float32)
+    return (
+        np.random.default_rng(seed)
+        .uniform((-0.5, -1.2), (1.2, 1.2), (steps, count, 2))
+        .astype(np.float32)
+    )
 
 
 def assert_same(ours, theirs):
@@ -62,7 +71,10 @@ def step_both(ours, theirs, actions):
 def test_each_step_equals_the_single_envs(task, options, mode):
     ours, theirs = pair(task, 5, mode, max_episode_steps={WALL: 18, GOAL: 50}[task], **options)
     assert isinstance(ours, NativeVectorEnv)
-    assert (ours.observation_space, ours.action_space) == (theirs.observation_space, theirs.action_space)
+    assert (ours.observation_space, ours.action_space) == (
+        theirs.observation_space,
+        theirs.action_space,
+    )
     assert_same(ours.reset(seed=7), theirs.reset(seed=7))
     assert step_both(ours, theirs, random_actions(150, 5)).all()
 
@@ -100,7 +112,9 @@ def test_any_sub_envs_can_be_reset_alone(resettable, seeds, masks):
     assert_same(ours.reset(seed=seeds), theirs.reset(seed=seeds))
     for mask in masks:
         step_both(ours, theirs, np.full((2, 3, 2), (-0.1, 0.5)))
-        assert_same(*(envs.reset(options={"reset_mask": np.array(mask)}) for envs in (ours, theirs)))
+        assert_same(
+            *(envs.reset(options={"reset_mask": np.array(mask)}) for envs in (ours, theirs))
+        )
 
 
 def test_without_autoreset_an_ended_sub_env_must_be_reset(resettable):
@@ -125,7 +139,9 @@ def test_each_sub_env_can_keep_a_world_of_its_own():
 @pytest.mark.parametrize("options", [{}, {"backend": "bullet"}])
 def test_another_backend_is_honoured(task, options):
     ours = MAKERS[task](2, world=WORLDS[task], max_episode_steps=5, **options)
-    theirs = gymnasium.make_vec(task, 2, "sync", world=WORLDS[task], max_episode_steps=5, backend="bullet")
+    theirs = gymnasium.make_vec(
+        task, 2, "sync", world=WORLDS[task], max_episode_steps=5, backend="bullet"
+    )
     assert all(type(backend) is BulletBackend for backend in ours.get_attr("backend"))
     assert_same(ours.reset(seed=0), theirs.reset(seed=0))
     assert step_both(ours, theirs, random_actions(8, 2))[1] == 2
@@ -204,13 +220,19 @@ def test_bad_settings_are_named(options, message):
 
 @pytest.mark.parametrize("task", MAKERS)
 def test_make_vec_can_call_the_entry_points(task):
-    spec = replace(gymnasium.spec(task), vector_entry_point=f"sonargym.envs.vector:{MAKERS[task].__name__}")
+    spec = replace(
+        gymnasium.spec(task), vector_entry_point=f"sonargym.envs.vector:{MAKERS[task].__name__}"
+    )
     envs = gymnasium.wrappers.vector.RecordEpisodeStatistics(
         gymnasium.make_vec(spec, num_envs=3, backend="kinematic", max_episode_steps=2)
     )
     assert isinstance(envs.unwrapped, NativeVectorEnv)
     envs.reset(seed=0)
-    assert [envs.step(np.zeros((3, 2))) for _ in range(2)][-1][4]["episode"]["l"].tolist() == [2, 2, 2]
+    assert [envs.step(np.zeros((3, 2))) for _ in range(2)][-1][4]["episode"]["l"].tolist() == [
+        2,
+        2,
+        2,
+    ]
 
 
 def test_an_env_has_metadata_of_its_own_for_a_vector_env_to_write_to():

@@ -18,7 +18,11 @@ HALL = World("hall", Shape(shapely.box(-12, 0, 12, 8), "brick"), start=Pose(0.0,
 
 def make(world=HALL, **options):
     return gymnasium.make(
-        "sonargym:sonargym/WallFollowing-v0", world=world, backend="kinematic", noise=False, **options
+        "sonargym:sonargym/WallFollowing-v0",
+        world=world,
+        backend="kinematic",
+        noise=False,
+        **options,
     )
 
 
@@ -47,7 +51,9 @@ def test_the_observation_is_laid_out_as_documented():
 
 def test_without_noise_ranges_are_exact_but_echoes_are_still_lost():
     ranges = make().reset()[1]["ranges"]
-    glass = make(World("glass", Shape(HALL.boundary.outline, "glass"), start=HALL.start)).reset()[1]["ranges"]
+    glass = make(World("glass", Shape(HALL.boundary.outline, "glass"), start=HALL.start)).reset()[
+        1
+    ]["ranges"]
     assert ranges[12] == glass[12] == pytest.approx(0.51)
     assert ranges[14] < 1
     assert glass[14] == 6.47
@@ -68,12 +74,16 @@ def test_either_side_mirrors_the_other(actions):
         assert mirrored[16:] == pytest.approx(seen[16:] * (1, 1, -1, -1), abs=1e-6)
         assert left_over == over
         balance += reward - left_reward
-        assert abs(balance) < 0.6  # progress comes in steps of 5 cm, which fall elsewhere in the mirror
+        assert (
+            abs(balance) < 0.6
+        )  # progress comes in steps of 5 cm, which fall elsewhere in the mirror
 
 
 @pytest.mark.parametrize("perception", ["cones", "lines"])
 def test_the_four_inputs_are_the_same_on_either_side(perception):
-    right, left = (make(side=side, observation="wall", perception=perception) for side in ("right", "left"))
+    right, left = (
+        make(side=side, observation="wall", perception=perception) for side in ("right", "left")
+    )
     askew = 0.03  # so that no two ranges tie
     close = (0.02, 0.02, 1.0, 0.02)  # OR is in degrees; echoes enter the map in the sensors' order
     first = right.reset(options={"pose": (0, 0.775, askew)})[0]
@@ -85,7 +95,9 @@ def test_the_four_inputs_are_the_same_on_either_side(perception):
 @pytest.mark.parametrize("wall_distance", [0.3, 0.51, 0.9])
 def test_the_reward_peaks_at_the_wall_distance(wall_distance):
     env = make(wall_distance=wall_distance)
-    near, at, far = (cruising_reward(env, (-6, RADIUS + share * wall_distance, 0)) for share in (0.5, 1, 1.5))
+    near, at, far = (
+        cruising_reward(env, (-6, RADIUS + share * wall_distance, 0)) for share in (0.5, 1, 1.5)
+    )
     assert (near, at, far) == pytest.approx((0.75, 1, 0.75), abs=0.01)
 
 

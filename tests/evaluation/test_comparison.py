@@ -23,11 +23,11 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.text import Text
 
 from sonargym import InputError, evaluate, load_agent, load_world
-from sonargym.controllers import time_limit
 from sonargym.controllers.fuzzy import Rule, RuleBase, Variable
 from sonargym.controllers.rule_files import save_rules
+from sonargym.evaluation import time_limit
 from sonargym.evaluation.intervals import mean_estimate, rate_difference, rate_estimate, student_t
-from sonargym.evaluation.plots import memberships_figure, surfaces_figure
+from sonargym.evaluation.reports.plots import memberships_figure, surfaces_figure
 from sonargym.output.names import file_names
 
 TEN_LINES = """\
@@ -44,10 +44,22 @@ class Mine:
 
 def test_one_command_compares_a_users_file_with_paper(tmp_path):
     (tmp_path / "mine.py").write_text(TEN_LINES)
-    command = [sys.executable, "-m", "sonargym", "evaluate", "paper", "mine.py:Mine", "--worlds", "A", "B"]
+    command = [
+        sys.executable,
+        "-m",
+        "sonargym",
+        "evaluate",
+        "paper",
+        "mine.py:Mine",
+        "--worlds",
+        "A",
+        "B",
+    ]
     options = {"cwd": tmp_path, "capture_output": True, "text": True}
     options["env"] = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
-    done = subprocess.run([*command, "--runs", "3", "--backend", "kinematic", "--out", "out"], **options)
+    done = subprocess.run(
+        [*command, "--runs", "3", "--backend", "kinematic", "--out", "out"], **options
+    )
     assert done.returncode == 0, done.stderr
     assert "Differences from paper" in done.stdout and "±" in done.stdout
     report = json.loads((tmp_path / "out/report.json").read_text())
@@ -63,7 +75,9 @@ def test_one_command_compares_a_users_file_with_paper(tmp_path):
     lead, difference = lap_times("Mine") - lap_times("paper"), report["differences"][0]
     margin = 4.3027 * lead.std(ddof=1) / 3**0.5
     assert (difference["from"], difference["pairs"]) == ("paper", 3)
-    assert difference["intervals"]["time_s"] == pytest.approx([lead.mean() - margin, lead.mean() + margin], abs=1e-3)
+    assert difference["intervals"]["time_s"] == pytest.approx(
+        [lead.mean() - margin, lead.mean() + margin], abs=1e-3
+    )
     line = list(csv.DictReader((tmp_path / "out/results.csv").read_text().splitlines()))[3]
     assert float(line["time_s_diff_low"]) == difference["intervals"]["time_s"][0]
     assert float(line["error_cm"]) == rows["Mine", "A"]["error_cm"]
@@ -92,9 +106,17 @@ def test_an_agent_that_fails_loses_only_its_own_runs(tmp_path):
     assert [row["errors"] for row in evaluation.results] == [1, 3, 3, 3, 3, 0]
     assert evaluation.results[-1] == evaluate("paper", "B", runs=3, backend="kinematic").results[0]
     once, exits, nan, none, three = json.loads((tmp_path / "report.json").read_text())["errors"]
-    assert re.fullmatch(r"once in B, run 1: .*test_comparison.py: line \d+: LinAlgError: Singular matrix", once)
-    assert re.fullmatch(r"exits in B, run 0 \(and 2 more\): .*: it exited with SystemExit\(3\)", exits)
-    assert "holds a NaN" in nan and none.endswith("an action is two numbers, not None") and "two numbers" in three
+    assert re.fullmatch(
+        r"once in B, run 1: .*test_comparison.py: line \d+: LinAlgError: Singular matrix", once
+    )
+    assert re.fullmatch(
+        r"exits in B, run 0 \(and 2 more\): .*: it exited with SystemExit\(3\)", exits
+    )
+    assert (
+        "holds a NaN" in nan
+        and none.endswith("an action is two numbers, not None")
+        and "two numbers" in three
+    )
 
 
 @pytest.mark.parametrize("where", ["main thread", "other thread", "no signals"])
@@ -123,8 +145,14 @@ def test_an_agent_that_hangs_loses_only_that_run(monkeypatch, where):
     with ThreadPoolExecutor(1) as executor:
         evaluation = executor.submit(call).result() if where == "other thread" else call()
     assert [row["errors"] for row in evaluation.results] == [1, 3, 0]
-    assert re.fullmatch(r"Spins in B, run 1: .*test_comparison.py: line \d+: it hangs: .* 1 s", evaluation.errors[0])
-    assert [run.error.split()[-2] for run in evaluation.runs["Sleeps", "B"]] == ["0.1", "0.01", "0.01"]
+    assert re.fullmatch(
+        r"Spins in B, run 1: .*test_comparison.py: line \d+: it hangs: .* 1 s", evaluation.errors[0]
+    )
+    assert [run.error.split()[-2] for run in evaluation.runs["Sleeps", "B"]] == [
+        "0.1",
+        "0.01",
+        "0.01",
+    ]
 
 
 def test_an_agent_acts_in_the_main_thread_without_a_new_signal_handler_each_time(monkeypatch):
@@ -135,8 +163,17 @@ def test_an_agent_acts_in_the_main_thread_without_a_new_signal_handler_each_time
 
 
 def test_a_run_that_fails_at_once_still_gets_its_video(tmp_path):
-    evaluate({"../a $x": lambda _: sys.exit()}, "B", runs=1, backend="kinematic", out=tmp_path, video=True)
-    assert [path.relative_to(tmp_path).parts for path in tmp_path.rglob("*.gif")] == [("videos", "_._a__x", "B.gif")]
+    evaluate(
+        {"../a $x": lambda _: sys.exit()},
+        "B",
+        runs=1,
+        backend="kinematic",
+        out=tmp_path,
+        video=True,
+    )
+    assert [path.relative_to(tmp_path).parts for path in tmp_path.rglob("*.gif")] == [
+        ("videos", "_._a__x", "B.gif")
+    ]
 
 
 def test_an_unknown_observation_is_refused_before_any_agent_drives():
@@ -151,7 +188,13 @@ def test_an_unknown_observation_is_refused_before_any_agent_drives():
         evaluate([first, second], "B")
 
 
-NAMES = ["=cmd|'/c x'!A1", "<script>alert(1)</script>", r"\input{x} & 100% $a_b$ #~^", "[a](b) *c*\n# d", "../../up"]
+NAMES = [
+    "=cmd|'/c x'!A1",
+    "<script>alert(1)</script>",
+    r"\input{x} & 100% $a_b$ #~^",
+    "[a](b) *c*\n# d",
+    "../../up",
+]
 
 
 @pytest.fixture(scope="module")
@@ -165,33 +208,48 @@ def odd_names(tmp_path_factory):
 def test_names_stay_text(odd_names):
     assert [path.name for path in odd_names.parent.iterdir()] == ["out"]
     assert len(list(odd_names.glob("tracks/*/*.csv"))) == len(NAMES)
-    assert [row["agent"] for row in json.loads((odd_names / "report.json").read_text())["results"]] == NAMES
+    assert [
+        row["agent"] for row in json.loads((odd_names / "report.json").read_text())["results"]
+    ] == NAMES
     page, tags, texts = HTMLParser(), set(), set()
     page.handle_starttag, page.handle_data = lambda tag, _: tags.add(tag), texts.add
     page.feed((odd_names / "report.html").read_text())
     assert "script" not in tags and set(NAMES) <= texts
     lines = (odd_names / "results.csv").read_text().splitlines()
-    assert len(lines) == 1 + len(NAMES) and lines[1].startswith("'=cmd|'/c x'!A1,'@SUM(1);'+2/../x,")
+    assert len(lines) == 1 + len(NAMES) and lines[1].startswith(
+        "'=cmd|'/c x'!A1,'@SUM(1);'+2/../x,"
+    )
     markdown = pytest.importorskip("markdown_it").MarkdownIt().enable("table")  # it comes with rich
     tokens = markdown.parse((odd_names / "results.md").read_text())
     spans = [span for token in tokens for span in token.children or ()]
     assert {span.type for span in spans} == {"text"}
     assert {name.replace("\n", "?") for name in NAMES} <= {span.content for span in spans}
     latex = (odd_names / "results.tex").read_text()
-    assert r"\textbackslash{}input\{x\} \& 100\% \$a\_b\$ \#\textasciitilde{}\textasciicircum{} &" in latex
+    assert (
+        r"\textbackslash{}input\{x\} \& 100\% \$a\_b\$ \#\textasciitilde{}\textasciicircum{} &"
+        in latex
+    )
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="there is no pdflatex")
 def test_latex_compiles(odd_names, tmp_path):
     shutil.copy(odd_names / "results.tex", tmp_path)
-    paper = r"\documentclass{article}\usepackage{graphicx}\begin{document}\input{results}\end{document}"
+    paper = (
+        r"\documentclass{article}\usepackage{graphicx}\begin{document}\input{results}\end{document}"
+    )
     (tmp_path / "paper.tex").write_text(paper)
-    done = subprocess.run(["pdflatex", "-halt-on-error", "paper"], cwd=tmp_path, capture_output=True, input=b"")
+    done = subprocess.run(
+        ["pdflatex", "-halt-on-error", "paper"], cwd=tmp_path, capture_output=True, input=b""
+    )
     assert done.returncode == 0, done.stdout[-800:]
 
 
 @settings(derandomize=True, database=None, max_examples=60, deadline=None)
-@given(st.lists(st.text() | st.sampled_from(["..", "NUL", "con.txt", "a", "A", "a.", "𝒜" * 99]), unique=True))
+@given(
+    st.lists(
+        st.text() | st.sampled_from(["..", "NUL", "con.txt", "a", "A", "a.", "𝒜" * 99]), unique=True
+    )
+)
 def test_file_names_are_safe_and_distinct(names):
     safe = file_names(names).values()
     assert len({name.casefold() for name in safe}) == len(names)
@@ -206,7 +264,9 @@ def test_intervals_match_the_textbook():
     assert mean_estimate([1, 2, np.nan, 3]).interval == pytest.approx((-0.4841, 4.4841), abs=1e-4)
     assert mean_estimate([np.nan, 5]) == (5, None) and mean_estimate([np.nan]) == (None, None)
     assert rate_estimate([True] * 10).interval == pytest.approx((0.7225, 1), abs=1e-4)
-    assert rate_estimate([True] * 81 + [False] * 182).interval == pytest.approx((0.2553, 0.3662), abs=1e-4)
+    assert rate_estimate([True] * 81 + [False] * 182).interval == pytest.approx(
+        (0.2553, 0.3662), abs=1e-4
+    )
 
 
 @pytest.mark.parametrize("runs", [1, 10])
@@ -214,7 +274,9 @@ def test_intervals_cover_the_truth_when_the_worlds_are_a_sample(runs):
     rng = np.random.default_rng(0)
     covered = []
     for _ in range(1000):
-        low, high = mean_estimate(rng.normal(90, 20, (12, 1)) + rng.normal(size=(12, runs))).interval
+        low, high = mean_estimate(
+            rng.normal(90, 20, (12, 1)) + rng.normal(size=(12, runs))
+        ).interval
         mine = rng.random((12, runs)) < rng.beta(1.4, 0.6, (12, 1))
         theirs = rng.random((12, runs)) < rng.beta(1, 1, (12, 1))
         lowest, highest = rate_estimate(mine).interval
@@ -226,13 +288,21 @@ def test_intervals_cover_the_truth_when_the_worlds_are_a_sample(runs):
 
 def test_one_run_in_each_world_gives_the_textbook_intervals_over_worlds():
     assert mean_estimate([[1], [2], [3]]).interval == pytest.approx((-0.4841, 4.4841), abs=1e-4)
-    assert rate_estimate([[True]] * 81 + [[False]] * 182).interval == pytest.approx((0.2553, 0.3662), abs=1e-4)
+    assert rate_estimate([[True]] * 81 + [[False]] * 182).interval == pytest.approx(
+        (0.2553, 0.3662), abs=1e-4
+    )
 
 
 @pytest.fixture
 def own_rules():
-    names = ["distance from the hull to the nearest wall on the right side", r"cost in $\oops{$", "a $_$ b"]
-    first, second, output = (Variable(name, 1.0, 3.0, ("very low indeed", "very high indeed")) for name in names)
+    names = [
+        "distance from the hull to the nearest wall on the right side",
+        r"cost in $\oops{$",
+        "a $_$ b",
+    ]
+    first, second, output = (
+        Variable(name, 1.0, 3.0, ("very low indeed", "very high indeed")) for name in names
+    )
     return RuleBase((first, second), (output,), (Rule((0, 0), (1,), 1.0),))
 
 

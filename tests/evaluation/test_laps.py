@@ -50,14 +50,20 @@ def test_contact_ends_a_run():
 def test_skipping_a_passage_is_no_lap_but_skipping_a_gap_is():
     for width, expected in ((1.2, "running"), (0.8, "completed")):
         outline = ROOM.boundary.outline.union(shapely.box(5, -3, 5 + width, 1))
-        assert verdict(World("", Shape(outline, "plaster")), poses_along(ROUND_THE_ROOM))[0] == expected
+        assert (
+            verdict(World("", Shape(outline, "plaster")), poses_along(ROUND_THE_ROOM))[0]
+            == expected
+        )
 
 
 def test_crossing_the_line_backwards_or_far_from_the_start_is_no_lap():
     backwards = poses_along(ROUND_THE_ROOM[::-1])
     backwards[0, 2] = 0
     assert verdict(ROOM, backwards)[0] == "running"
-    assert verdict(ROOM, poses_along([*ROUND_THE_ROOM[:4], (0.8, 0.8), (1.5, 2.0), (3, 2.0)]))[0] == "running"
+    assert (
+        verdict(ROOM, poses_along([*ROUND_THE_ROOM[:4], (0.8, 0.8), (1.5, 2.0), (3, 2.0)]))[0]
+        == "running"
+    )
 
 
 def test_standing_still_is_a_stall_after_15_seconds():
@@ -72,7 +78,10 @@ def test_coming_back_to_a_place_is_a_stall_only_without_having_left_it(radius, o
 
 
 def test_a_slow_run_times_out_after_four_circuits_at_top_speed():
-    assert verdict(ROOM, poses_along(ROUND_THE_ROOM, 0.03)) == ("timeout", math.ceil(4 * 28 / 0.61 * 3))
+    assert verdict(ROOM, poses_along(ROUND_THE_ROOM, 0.03)) == (
+        "timeout",
+        math.ceil(4 * 28 / 0.61 * 3),
+    )
 
 
 @settings(derandomize=True, deadline=None, max_examples=10)
@@ -81,23 +90,32 @@ def test_metrics_agree_with_shapely(seed, side):
     world, setup, rng = generate_world(seed), WallSetup.of(side=side), np.random.default_rng(seed)
     points = circuits(world, setup.scale).nearest(*world.start[:2]).points[::40]
     speeds = rng.uniform(0, 0.6, len(points))
-    track = np.column_stack([np.arange(len(points)) / 3, points, rng.uniform(-3, 3, len(points)), speeds])
+    track = np.column_stack(
+        [np.arange(len(points)) / 3, points, rng.uniform(-3, 3, len(points)), speeds]
+    )
     walls, distances, errors = world.free_space.boundary, [], []
     for _, x, y, heading, _ in track:
         here, ahead = complex(x, y), 100 * np.exp(1j * heading)
         aside = -1j * setup.mirror * ahead
         half = shapely.Polygon(
-            [(z.real, z.imag) for z in here + np.array([ahead, ahead + aside, aside - ahead, -ahead])]
+            [
+                (z.real, z.imag)
+                for z in here + np.array([ahead, ahead + aside, aside - ahead, -ahead])
+            ]
         )
         ray = shapely.LineString([(x, y), ((here - aside).real, (here - aside).imag)])
-        distance, opposite = (walls.intersection(part).distance(shapely.Point(x, y)) - 0.265 for part in (half, ray))
+        distance, opposite = (
+            walls.intersection(part).distance(shapely.Point(x, y)) - 0.265 for part in (half, ray)
+        )
         distances.append(distance)
         errors.append(abs(distance - min(0.51, (distance + opposite) / 2)))
     clearance = shapely.distance(walls, shapely.points(points)).min() - 0.265
     expected = 100 * np.array(
         [np.mean(distances), np.mean(errors), speeds.mean(), abs(np.diff(speeds)).mean(), clearance]
     )
-    assert measure_lap(new_wall_task(setup), world.walls, track) == pytest.approx((*expected, track[-1, 0]), abs=1e-6)
+    assert measure_lap(new_wall_task(setup), world.walls, track) == pytest.approx(
+        (*expected, track[-1, 0]), abs=1e-6
+    )
 
 
 def test_laps_follow_the_wall_but_circles_and_the_wrong_side_do_not():
@@ -105,5 +123,7 @@ def test_laps_follow_the_wall_but_circles_and_the_wrong_side_do_not():
     assert not follows_wall(SETUP, ROOM, poses_along(ROUND_THE_ROOM[::-1]))
     for radius in (0.15, 0.3, 0.4, 0.8):
         angles = np.arange(0, 40, 0.05 / radius)
-        circles = np.column_stack([5 + radius * np.sin(angles), 0.4 + radius * (1 - np.cos(angles)), angles])
+        circles = np.column_stack(
+            [5 + radius * np.sin(angles), 0.4 + radius * (1 - np.cos(angles)), angles]
+        )
         assert not follows_wall(SETUP, ROOM, circles)

@@ -22,13 +22,18 @@ def tracks(evaluation):
 def test_worlds_have_seeds_of_their_own_even_under_one_name():
     worlds = [replace(load_world(name), name="room") for name in "ABC"]
     worlds += [replace(worlds[0], name="copy"), replace(worlds[0], goals=((1.0, 1.0),))]
-    seeds = {run_seed(seed, world, run) for seed in range(3) for world in worlds for run in range(3)}
+    seeds = {
+        run_seed(seed, world, run) for seed in range(3) for world in worlds for run in range(3)
+    }
     assert len(seeds) == 3 * 5 * 3
 
 
 def test_a_worlds_runs_are_paired_and_depend_on_no_other_world():
     together = tracks(evaluate(["wall", "pid"], ["A", "B", "C"], runs=2, **BRIEF))
-    assert tracks(evaluate("pid", ["C", "B"], runs=1, **BRIEF))["pid", "B"][0] == together["pid", "B"][0]
+    assert (
+        tracks(evaluate("pid", ["C", "B"], runs=1, **BRIEF))["pid", "B"][0]
+        == together["pid", "B"][0]
+    )
     assert all(together["wall", world][1][0] == together["pid", world][1][0] for world in "ABC")
 
 
@@ -59,7 +64,9 @@ class Wanders:
         (["human", "goal"], {"backend": "bullet"}),
     ],
 )
-def test_workers_give_the_same_runs_and_leave_external_agents_to_the_caller(monkeypatch, agents, options):
+def test_workers_give_the_same_runs_and_leave_external_agents_to_the_caller(
+    monkeypatch, agents, options
+):
     agents = [*agents, Wanders]
     alone = evaluate(agents, ["E", "F"], runs=2, workers=1, **options)
     grow = parallel._Pool.grow
@@ -73,7 +80,9 @@ def test_workers_give_the_same_runs_and_leave_external_agents_to_the_caller(monk
 
     monkeypatch.setattr(parallel, "SECONDS_PER_WORKER", 1e-9)
     monkeypatch.setattr(parallel._Pool, "grow", grow_and_wait)
-    monkeypatch.setattr(parallel.Driver, "run", lambda driver, key: in_caller.append(key.agent) or run(driver, key))
+    monkeypatch.setattr(
+        parallel.Driver, "run", lambda driver, key: in_caller.append(key.agent) or run(driver, key)
+    )
     shared = evaluate(agents, ["E", "F"], runs=2, workers=3, **options)
     assert in_caller == ["Wanders"] * 4
     assert tracks(shared) == tracks(alone) and shared.results == alone.results
@@ -83,12 +92,16 @@ def test_the_caller_does_the_runs_of_a_worker_that_dies(monkeypatch):
     alone = evaluate("pid", "B", runs=6, workers=1, **BRIEF)
     call = parallel.WorkerProcess.call
     monkeypatch.setattr(parallel, "SECONDS_PER_WORKER", 1e-9)
-    monkeypatch.setattr(parallel.WorkerProcess, "call", lambda worker, *rest: worker.kill() or call(worker, *rest))
+    monkeypatch.setattr(
+        parallel.WorkerProcess, "call", lambda worker, *rest: worker.kill() or call(worker, *rest)
+    )
     assert tracks(evaluate("pid", "B", runs=6, workers=2, **BRIEF)) == tracks(alone)
 
 
 @pytest.mark.parametrize(("condition", "status"), [("True", 1), ("next(calls) == 0", 0)])
-def test_an_agent_whose_every_run_is_an_error_fails_the_command(tmp_path, capsys, condition, status):
+def test_an_agent_whose_every_run_is_an_error_fails_the_command(
+    tmp_path, capsys, condition, status
+):
     source = f"calls = iter(range(10**6))\nact = lambda _: None if {condition} else (1, 0)"
     (tmp_path / "mine.py").write_text(source)
     options = ["--worlds", "B", "--runs", "2", "--backend", "kinematic", "--out", str(tmp_path)]

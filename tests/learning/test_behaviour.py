@@ -15,18 +15,33 @@ from sonargym.learning.learn import learn
 from sonargym.learning.methods import METHODS
 
 TUTORIAL = Path(__file__).parents[2] / "docs" / "behaviours.md"
-ERROR, PUSH = Variable("error", -1, 1, ("under", "none", "over")), Variable("push", -1, 1, ["down", "off", "up"])
-CANCEL = Behaviour([ERROR], [PUSH], [0.1, 0.1], model=lambda error, push: error + push, score=lambda e: abs(e) / 0.1)
+ERROR, PUSH = (
+    Variable("error", -1, 1, ("under", "none", "over")),
+    Variable("push", -1, 1, ["down", "off", "up"]),
+)
+CANCEL = Behaviour(
+    [ERROR],
+    [PUSH],
+    [0.1, 0.1],
+    model=lambda error, push: error + push,
+    score=lambda e: abs(e) / 0.1,
+)
 
 
 def test_the_tutorials_follower_holds_its_distance_in_pybullet(tmp_path, monkeypatch):
-    script = "\n".join(re.findall(r"```python\n(.*?)```", TUTORIAL.read_text(encoding="utf-8"), re.DOTALL))
+    script = "\n".join(
+        re.findall(r"```python\n(.*?)```", TUTORIAL.read_text(encoding="utf-8"), re.DOTALL)
+    )
     assert len(script.splitlines()) < 100
     monkeypatch.chdir(tmp_path)
     exec(script, names := {})
     assert abs(names["gaps"] - 1).mean(axis=1).max() < 0.2
     assert names["gaps"].min() > 0.5
-    assert {path.name for path in Path("follower").iterdir()} >= {"controller.json", "report.html", "rules.c"}
+    assert {path.name for path in Path("follower").iterdir()} >= {
+        "controller.json",
+        "report.html",
+        "rules.c",
+    }
     standing = names["follow"](lambda inputs: (0, 0), 0)
     assert abs(standing - 1).mean() > 1
 
@@ -37,7 +52,9 @@ def test_every_method_learns_a_plain_numpy_behaviour(method, tmp_path):
     errors = np.linspace(-1, 1, 9)[:, None]
     assert learned.rule_base(errors) == pytest.approx(-errors, abs=0.05)
     assert str(load_rules(tmp_path / "controller.json")) == str(learned.rule_base)
-    assert json.loads((tmp_path / "report.json").read_text())["training"]["rules"] == len(learned.rule_base)
+    assert json.loads((tmp_path / "report.json").read_text())["training"]["rules"] == len(
+        learned.rule_base
+    )
     with pytest.raises(InputError, match="already holds"):
         learn(CANCEL, method, out=tmp_path)
 
@@ -48,7 +65,10 @@ def test_a_model_may_change_its_arguments_in_place():
         error *= 0
         return push
 
-    assert learn(replace(CANCEL, model=model), generations=5).history == learn(CANCEL, generations=5).history
+    assert (
+        learn(replace(CANCEL, model=model), generations=5).history
+        == learn(CANCEL, generations=5).history
+    )
     states, actions, _ = generate_examples(replace(CANCEL, model=model))
     assert actions == pytest.approx(-states)
 
@@ -60,7 +80,9 @@ def test_ctrl_c_leaves_the_best_rules_so_far(tmp_path):
 
     with pytest.raises(KeyboardInterrupt):
         learn(CANCEL, out=tmp_path, progress=interrupt)
-    assert str(load_rules(tmp_path / "controller.json")) == str(learn(CANCEL, generations=3).rule_base)
+    assert str(load_rules(tmp_path / "controller.json")) == str(
+        learn(CANCEL, generations=3).rule_base
+    )
 
 
 @pytest.mark.parametrize(
@@ -83,7 +105,10 @@ def test_a_faulty_behaviour_is_refused_with_the_cause(changes, message):
 
 @pytest.mark.parametrize(
     ("before", "after", "message"),
-    [('"push": "up"', '"push": "upp"', r"rules\[0\].then: unknown label"), ('"format": 2', '"format": 3', "reads .*2")],
+    [
+        ('"push": "up"', '"push": "upp"', r"rules\[0\].then: unknown label"),
+        ('"format": 2', '"format": 3', "reads .*2"),
+    ],
 )
 def test_a_broken_file_is_refused_with_the_place(before, after, message, tmp_path):
     learn(CANCEL, "wm", out=tmp_path)

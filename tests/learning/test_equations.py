@@ -29,9 +29,15 @@ def plain_score(rd, dq, orientation, lv, la, av):
     """Eqs. 8 to 11, with angles in degrees."""
     new_lv = np.clip(lv + la, 0, 1)
     new_orientation = orientation - av * math.degrees(SETUP.robot.max_turn_rate) * HORIZON
-    new_rd = rd - new_lv * 0.61 * HORIZON * np.sin(np.radians(orientation + new_orientation) / 2) / 0.51
+    new_rd = (
+        rd - new_lv * 0.61 * HORIZON * np.sin(np.radians(orientation + new_orientation) / 2) / 0.51
+    )
     reference = np.minimum(1, rd * (1 + dq) / 2)
-    return 100 * abs(new_rd - reference) / 0.25 + 10 * abs(1 - new_lv) / 0.2 + abs(new_orientation) / 7.5
+    return (
+        100 * abs(new_rd - reference) / 0.25
+        + 10 * abs(1 - new_lv) / 0.2
+        + abs(new_orientation) / 7.5
+    )
 
 
 def membership(variable, label, value):
@@ -46,19 +52,33 @@ def plain_error(rule_base, examples):
     """Eq. 17, then eqs. 14, 13 and 12."""
     sums, totals = np.zeros((2, len(examples.states))), np.zeros(len(examples.states))
     for antecedents, consequents, weight in rule_base.rules:
-        strength = weight * np.min(memberships(rule_base.inputs, antecedents, examples.states.T), axis=0)
+        strength = weight * np.min(
+            memberships(rule_base.inputs, antecedents, examples.states.T), axis=0
+        )
         strength[strength < 1e-12] = 0
-        sums += [strength * output.peaks[k] for output, k in zip(rule_base.outputs, consequents, strict=True)]
+        sums += [
+            strength * output.peaks[k]
+            for output, k in zip(rule_base.outputs, consequents, strict=True)
+        ]
         totals += strength
     actions = np.divide(sums, totals, out=np.zeros_like(sums), where=totals > 0)
-    h = (plain_score(*examples.states.T, *examples.actions.T) + 1) / (plain_score(*examples.states.T, *actions) + 1)
+    h = (plain_score(*examples.states.T, *examples.actions.T) + 1) / (
+        plain_score(*examples.states.T, *actions) + 1
+    )
     return np.sum(np.where(h <= 1, (1 - h) * 1000 + 1, np.exp(1 - h)) ** 2) / (2 * len(h))
 
 
 def best_labels(variables, values):
     """Eqs. 18 and 19: every combination of the labels that no other label beats."""
-    degrees = [[membership(v, k, x) for k in range(len(v.labels))] for v, x in zip(variables, values, strict=True)]
-    return list(itertools.product(*([k for k, d in enumerate(each) if d >= max(each) - 1e-9] for each in degrees)))
+    degrees = [
+        [membership(v, k, x) for k in range(len(v.labels))]
+        for v, x in zip(variables, values, strict=True)
+    ]
+    return list(
+        itertools.product(
+            *([k for k, d in enumerate(each) if d >= max(each) - 1e-9] for each in degrees)
+        )
+    )
 
 
 @pytest.fixture(scope="module")
@@ -69,7 +89,9 @@ def suggested_rules(examples):
         for given_, then in itertools.product(
             best_labels(BEHAVIOUR.inputs, state), best_labels(BEHAVIOUR.outputs, action)
         ):
-            degree = math.prod(memberships(BEHAVIOUR.inputs + BEHAVIOUR.outputs, given_ + then, [*state, *action]))
+            degree = math.prod(
+                memberships(BEHAVIOUR.inputs + BEHAVIOUR.outputs, given_ + then, [*state, *action])
+            )
             rules = found.setdefault(given_, {})
             rules[then] = max(degree, rules.get(then, 0))
     return found
@@ -90,26 +112,38 @@ def test_each_example_has_the_best_action_by_eqs_8_to_11(examples):
 
 
 def test_among_equally_good_actions_the_smallest_is_taken(examples):
-    ideal = np.isclose(examples.states, (1, 2, 0, 1)).all(axis=1)  # any LA from 0 up keeps the top speed
+    ideal = np.isclose(examples.states, (1, 2, 0, 1)).all(
+        axis=1
+    )  # any LA from 0 up keeps the top speed
     assert examples.actions[ideal][0] == pytest.approx((0, 0))
 
 
 def test_the_model_and_the_score_can_be_called_alone(examples):
     columns = *examples.states[::50].T, *examples.actions[::50].T
-    assert BEHAVIOUR.score(*BEHAVIOUR.model(*columns)) == pytest.approx(plain_score(*columns), abs=2e-3)
+    assert BEHAVIOUR.score(*BEHAVIOUR.model(*columns)) == pytest.approx(
+        plain_score(*columns), abs=2e-3
+    )
 
 
 def test_the_search_space_follows_eqs_18_and_19(examples, suggested_rules):
     space = search_space(BEHAVIOUR, examples)
-    found = {tuple(labels): set(map(tuple, candidates)) for labels, candidates in zip(*space, strict=True)}
+    found = {
+        tuple(labels): set(map(tuple, candidates))
+        for labels, candidates in zip(*space, strict=True)
+    }
     assert found == {labels: set(rules) for labels, rules in suggested_rules.items()}
 
 
-def test_wang_mendel_keeps_each_subspaces_most_important_rule_and_alm_offers_it_too(suggested_rules):
+def test_wang_mendel_keeps_each_subspaces_most_important_rule_and_alm_offers_it_too(
+    suggested_rules,
+):
     search, alm = (new_search(method, BEHAVIOUR, WcorSettings(), 0) for method in ("wm", "alm"))
     assert list(search.evolve()) == [0]
     assert len(search.best()) == 80
-    offered = [(tuple(labels), tuple(then)) for labels, (then,) in zip(alm.antecedents, alm.candidates, strict=True)]
+    offered = [
+        (tuple(labels), tuple(then))
+        for labels, (then,) in zip(alm.antecedents, alm.candidates, strict=True)
+    ]
     assert len(set(offered)) == 160
     for antecedents, consequents, _ in search.best().rules:
         degrees = suggested_rules[antecedents]
@@ -149,15 +183,24 @@ def test_every_member_of_a_population_has_the_cost_of_eq_23(examples):
 def test_selection_follows_eq_24():
     search = Wcor(BEHAVIOUR, WcorSettings(), 0)
     expected = np.array([1.25 - (1.25 - 0.75) * (rank - 1) / 60 for rank in range(1, 62)])
-    copies = np.array([np.bincount([c.rank for c in search.toolbox.select()], minlength=61) for _ in range(2000)])
+    copies = np.array(
+        [np.bincount([c.rank for c in search.toolbox.select()], minlength=61) for _ in range(2000)]
+    )
     assert (np.floor(expected - 1e-9) <= copies).all()
     assert (copies <= np.ceil(expected + 1e-9)).all()
     assert copies.mean(axis=0) == pytest.approx(expected, abs=0.07)
 
 
 @settings(derandomize=True)
-@given(st.lists(st.tuples(st.floats(0, 1), st.floats(0, 1)), min_size=1, max_size=5), st.floats(0, 1))
+@given(
+    st.lists(st.tuples(st.floats(0, 1), st.floats(0, 1)), min_size=1, max_size=5), st.floats(0, 1)
+)
 def test_weights_cross_by_eqs_25_to_28(genes, a):
     v, w = np.array(genes).T
-    expected = [a * w + (1 - a) * v, a * v + (1 - a) * w, list(map(min, genes)), list(map(max, genes))]
+    expected = [
+        a * w + (1 - a) * v,
+        a * v + (1 - a) * w,
+        list(map(min, genes)),
+        list(map(max, genes)),
+    ]
     assert max_min_arithmetical(v[None], w[None], a)[0] == pytest.approx(np.array(expected))

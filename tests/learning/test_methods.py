@@ -9,7 +9,12 @@ from sonargym.errors import InputError
 from sonargym.learning import fitness
 from sonargym.learning.methods import METHODS, new_search
 from sonargym.learning.search import WcorSettings
-from sonargym.learning.wall_behaviour import FINE_GRANULARITIES, GRANULARITIES, PRECISIONS, wall_behaviour
+from sonargym.learning.wall_behaviour import (
+    FINE_GRANULARITIES,
+    GRANULARITIES,
+    PRECISIONS,
+    wall_behaviour,
+)
 
 BEHAVIOUR = wall_behaviour(WallSetup.of())
 SEARCHES = ["wcor", "cor", "alm"]
@@ -40,7 +45,9 @@ def test_only_wcor_has_weights_and_only_alm_has_double_consequents():
         rules = run(method, generations=20).best().rules
         assert all(0 <= rule.weight <= 1 for rule in rules)
         assert all(rule.weight == 1 for rule in rules) == (method != "wcor")
-        assert max(Counter(rule.antecedents for rule in rules).values()) == (2 if method == "alm" else 1)
+        assert max(Counter(rule.antecedents for rule in rules).values()) == (
+            2 if method == "alm" else 1
+        )
 
 
 @pytest.mark.parametrize("method", SEARCHES)
@@ -64,7 +71,10 @@ def test_a_search_and_its_caller_leave_each_others_random_numbers_alone():
 
 
 def test_crossover_keeps_the_best_two_of_eight_and_mutation_changes_one_gene():
-    assert run("wcor", population=10, generations=3, crossover=1, mutation=0).evaluations == 1 + 10 + 3 * 5 * 8
+    assert (
+        run("wcor", population=10, generations=3, crossover=1, mutation=0).evaluations
+        == 1 + 10 + 3 * 5 * 8
+    )
     search = run("wcor", population=10, generations=0)
     parents = search.population
     mutants = parents.take(np.arange(10))
@@ -75,7 +85,15 @@ def test_crossover_keeps_the_best_two_of_eight_and_mutation_changes_one_gene():
     search._scored = lambda *chromosomes: scored.append(score(*chromosomes)) or scored[-1]
     children = parents.take([0, 1])
     search._vary(children, np.array([[0, 1]]), np.empty(0, int))
-    assert len({genes.tobytes() + weights.tobytes() for genes, weights, _ in zip(*scored[0], strict=True)}) == 8
+    assert (
+        len(
+            {
+                genes.tobytes() + weights.tobytes()
+                for genes, weights, _ in zip(*scored[0], strict=True)
+            }
+        )
+        == 8
+    )
     assert list(children.costs) == sorted(scored[0].costs)[:2]
 
 

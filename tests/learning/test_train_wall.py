@@ -37,7 +37,9 @@ def test_a_compiled_rollout_is_the_envs_own_run():
     env.reset(seed=5)
     rng = np.random.default_rng(5)
     rng.integers(1)
-    _, rows = drive(course, build_pilot(wall, wall.setup), course.start, int(rng.integers(2**63)), 100)
+    _, rows = drive(
+        course, build_pilot(wall, wall.setup), course.start, int(rng.integers(2**63)), 100
+    )
     observation, _ = env.reset(seed=5, options={"pose": course.start})
     for row in course.track[1:rows]:
         observation, *_, info = env.step(agent.act(observation))
@@ -54,7 +56,10 @@ def test_a_genome_gives_its_controller_back(examples):
 
 
 def test_refinement_drives_better_with_fewer_rules(examples):
-    before, after = load_controller("paper"), refined(examples, RefineSettings(rules=30, generations=30, pairs=40))
+    before, after = (
+        load_controller("paper"),
+        refined(examples, RefineSettings(rules=30, generations=30, pairs=40)),
+    )
     rng = np.random.default_rng(99)
     grounds = [build_ground(before, rng) for _ in range(150)]
 
@@ -82,9 +87,13 @@ def test_refinement_does_not_depend_on_the_number_of_threads(examples, monkeypat
 def test_a_controller_that_cannot_lap_is_not_handed_over_quietly(tmp_path, monkeypatch):
     deaf = WallSetup.of().robot.but(sonar={"sensors": [90]})
     monkeypatch.setattr("sonargym.learning.check.WORLDS", 4)
-    monkeypatch.setattr("sonargym.learning.train_wall.RefineSettings", lambda *sizes: RefineSettings(*sizes, pairs=2))
+    monkeypatch.setattr(
+        "sonargym.learning.train_wall.RefineSettings",
+        lambda *sizes: RefineSettings(*sizes, pairs=2),
+    )
     with pytest.raises(
-        SonargymError, match=r"in 3 attempts no controller passed the check.*0% of laps of roomy worlds, not 90%"
+        SonargymError,
+        match=r"in 3 attempts no controller passed the check.*0% of laps of roomy worlds, not 90%",
     ):
         train_wall(robot=deaf, generations=2, refine_generations=2, evaluate=False, out=tmp_path)
     assert json.loads((tmp_path / "report.json").read_text())["training"]["attempts"] == 3
@@ -92,8 +101,14 @@ def test_a_controller_that_cannot_lap_is_not_handed_over_quietly(tmp_path, monke
 
 
 def test_no_refine_is_one_search_and_the_seed_decides_it():
-    first, again, other = (train_wall(refine=False, evaluate=False, generations=30, seed=seed) for seed in (1, 1, 2))
-    assert first.controller == again.controller != replace(other.controller, origin=first.controller.origin)
+    first, again, other = (
+        train_wall(refine=False, evaluate=False, generations=30, seed=seed) for seed in (1, 1, 2)
+    )
+    assert (
+        first.controller
+        == again.controller
+        != replace(other.controller, origin=first.controller.origin)
+    )
     assert list(first.curves) == ["search"] and first.summary["attempts"] == 1
 
 
@@ -101,8 +116,17 @@ def test_a_robot_for_the_left_wall_practises_as_its_mirror_image():
     wall, costs = load_controller("wall"), []
     for side, sign in (("right", -1), ("left", 1)):
         robot = wall.setup.robot.but(sonar={"sensors": [sign * 22.5 * k for k in range(6)]})
-        ground = build_ground(replace(wall, setup=WallSetup.of(robot, side)), np.random.default_rng(0))
+        ground = build_ground(
+            replace(wall, setup=WallSetup.of(robot, side)), np.random.default_rng(0)
+        )
         costs.append(
-            drive_cost(ground.course, ground.pilot, Pose(*ground.starts[0]), 1, ground.steps, ground.has_circuit)
+            drive_cost(
+                ground.course,
+                ground.pilot,
+                Pose(*ground.starts[0]),
+                1,
+                ground.steps,
+                ground.has_circuit,
+            )
         )
     assert costs[0] == pytest.approx(costs[1])

@@ -9,8 +9,8 @@ from sonargym import Behaviour, SonargymError, Variable, export, learn, load_con
 from sonargym.cli.main import main
 from sonargym.controllers.files import save_controller
 from sonargym.controllers.unfinished import why_unfinished
+from sonargym.experiments.sweeps import runner
 from sonargym.learning.refine import RefineSettings
-from sonargym.learning.sweeps import runner
 
 QUICK = {"generations": 3, "refine": False, "worlds": ["B"], "runs": 1, "backend": "kinematic"}
 REPORTS = ("report.json", "report.html", "results.csv", "results.md", "results.tex")
@@ -26,7 +26,11 @@ def interrupting(at):
 
 def files(folder):
     paths = [path for path in folder.rglob("*") if path.is_file()]
-    return {path: path.read_bytes() for path in paths if "unfinished" not in path.relative_to(folder).parts}
+    return {
+        path: path.read_bytes()
+        for path in paths
+        if "unfinished" not in path.relative_to(folder).parts
+    }
 
 
 @pytest.mark.parametrize("at", ["Learning", "Driving", "Writing"])
@@ -48,15 +52,27 @@ def test_a_controller_that_fails_its_check_replaces_none_in_a_sweep_too(tmp_path
     train_wall(**QUICK, out=tmp_path)
     before = files(tmp_path)
     monkeypatch.setattr("sonargym.learning.train_wall.ATTEMPTS", 1)
-    shares = {"lapped_roomy": 1.0, "lapped_generated": 1.0, "followed_furnished": 1.0, "collided": 0.03}
+    shares = {
+        "lapped_roomy": 1.0,
+        "lapped_generated": 1.0,
+        "followed_furnished": 1.0,
+        "collided": 0.03,
+    }
     monkeypatch.setattr("sonargym.learning.train_wall.check_controller", lambda *_: shares)
-    monkeypatch.setattr("sonargym.learning.train_wall.RefineSettings", lambda *sizes: RefineSettings(*sizes, pairs=2))
+    monkeypatch.setattr(
+        "sonargym.learning.train_wall.RefineSettings",
+        lambda *sizes: RefineSettings(*sizes, pairs=2),
+    )
     sizes = {"generations": 2, "refine": True, "refine_generations": 1}
     with pytest.raises(SonargymError, match=r"unfinished.controller\.json"):
         train_wall(**QUICK | sizes, out=tmp_path, overwrite=True)
     assert files(tmp_path) == before
-    assert all("it failed its check" in (tmp_path / "unfinished" / name).read_text() for name in REPORTS)
-    monkeypatch.setattr(runner, "run_locally", lambda jobs, _: ((key, jobs[key].run()) for key in jobs))
+    assert all(
+        "it failed its check" in (tmp_path / "unfinished" / name).read_text() for name in REPORTS
+    )
+    monkeypatch.setattr(
+        runner, "run_locally", lambda jobs, _: ((key, jobs[key].run()) for key in jobs)
+    )
     options = "--generations 2 --refine-generations 1 --seeds 0 --worlds B --runs 1 --backend kinematic --overwrite"
     assert main(["sweep", *options.split(), "--out", str(tmp_path)]) == 1
     assert before.items() <= files(tmp_path).items()
@@ -82,7 +98,11 @@ def test_later_reports_and_exports_say_so(tmp_path, capsys, name, origin):
     rows = json.loads((tmp_path / "report.json").read_text())["results"]
     assert ["unfinished" in row for row in rows] == [False, True]
     for format in ("c", "fll"):
-        assert "unfinished" in export(controller, format=format) == export(tmp_path / "mine.json", format=format)
+        assert (
+            "unfinished"
+            in export(controller, format=format)
+            == export(tmp_path / "mine.json", format=format)
+        )
         assert "unfinished" not in export(name, format=format)
 
 

@@ -18,7 +18,12 @@ from sonargym.output.files import claim_files, write_text
 from sonargym.output.folder import REPORT_FILES, claim_folder
 from sonargym.output.manifest import MANIFEST
 
-OLD = {"report.json": "old", "results.csv": "old", "tracks/a/A-0.csv": "old", "videos/a/A.gif": "old"}
+OLD = {
+    "report.json": "old",
+    "results.csv": "old",
+    "tracks/a/A-0.csv": "old",
+    "videos/a/A.gif": "old",
+}
 NEW = {"report.json": "new", "report.html": "new", "tracks/b/A-0.csv": "new"}
 MINE = {"notes.txt": "mine", "tracks/a/best.csv": "mine", "videos/holiday.mp4": "mine"}
 
@@ -52,7 +57,9 @@ def failing_move(patch, at, error):
 def test_only_our_files_are_replaced_and_only_when_asked(tmp_path):
     put(tmp_path, MINE)
     save(tmp_path, OLD, overwrite=False)
-    with pytest.raises(InputError, match=r"already holds report\.json, results\.csv, tracks, videos"):
+    with pytest.raises(
+        InputError, match=r"already holds report\.json, results\.csv, tracks, videos"
+    ):
         save(tmp_path, NEW, overwrite=False)
     save(tmp_path, NEW)
     assert content(tmp_path) == NEW | MINE
@@ -70,8 +77,12 @@ def test_an_edited_file_in_the_way_is_renamed(tmp_path, caplog):
 @pytest.mark.parametrize("command", ["evaluate", "train", "sweep"])
 def test_the_files_of_0_2_0_are_told_from_the_users(tmp_path, command):
     """The samples are what that version wrote, cut to their first 256 bytes but for report.json."""
-    shutil.copytree(Path(__file__).with_name("folders-0.2.0") / command, tmp_path, dirs_exist_ok=True)
-    mine = MINE | dict.fromkeys(["tracks/my_agent/B-2.csv", "videos/my_agent/A.gif", "controllers/best.json"], "mine")
+    shutil.copytree(
+        Path(__file__).with_name("folders-0.2.0") / command, tmp_path, dirs_exist_ok=True
+    )
+    mine = MINE | dict.fromkeys(
+        ["tracks/my_agent/B-2.csv", "videos/my_agent/A.gif", "controllers/best.json"], "mine"
+    )
     put(tmp_path, mine)
     with claim_folder(tmp_path, (*REPORT_FILES, "controller.json", "controllers"), True) as folder:
         with folder.replacing() as staged:
@@ -89,7 +100,9 @@ def test_another_kind_of_result_stays_ours(tmp_path):
     assert content(tmp_path) == NEW | {"controller.json": "new"}
 
 
-NAMES = st.sampled_from(["report.json", "results.md", "tracks/a/1", "tracks/a/2", "tracks/b/1", "videos/a"])
+NAMES = st.sampled_from(
+    ["report.json", "results.md", "tracks/a/1", "tracks/a/2", "tracks/b/1", "videos/a"]
+)
 OBSTACLES = st.sampled_from([(), ("videos",), ("tracks/b",), ("results.md/inside",)])
 
 
@@ -138,7 +151,10 @@ with claim_folder(sys.argv[1], REPORT_FILES, True) as folder, folder.replacing()
 @pytest.mark.parametrize("at", [2, 7])
 def test_a_kill_in_mid_swap_leaves_no_mix_no_lock_and_is_undone(tmp_path, at):
     save(tmp_path, OLD)
-    assert subprocess.run([sys.executable, "-c", KILLED, tmp_path, str(at)]).returncode == -signal.SIGKILL
+    assert (
+        subprocess.run([sys.executable, "-c", KILLED, tmp_path, str(at)]).returncode
+        == -signal.SIGKILL
+    )
     visible = {name: text for name, text in content(tmp_path).items() if not name.startswith(".")}
     assert len(set(visible.values())) == 1 and "report.json" not in visible
     with pytest.raises(InputError, match="already holds"):
@@ -158,7 +174,10 @@ def test_a_second_writer_is_refused_by_any_path(tmp_path):
 def test_unfinished_results_go_beside_finished_ones(tmp_path):
     save(tmp_path, OLD)
     for text in ("first", "second"):
-        with claim_folder(tmp_path, REPORT_FILES, True) as folder, folder.unfinished().replacing() as staged:
+        with (
+            claim_folder(tmp_path, REPORT_FILES, True) as folder,
+            folder.unfinished().replacing() as staged,
+        ):
             put(staged, {"report.json": text})
     kept = {"unfinished/report.json": "first", "unfinished-2/report.json": "second"}
     assert content(tmp_path) == OLD | kept
@@ -183,7 +202,10 @@ def test_a_pair_of_files_is_replaced_together(tmp_path, monkeypatch, at):
     old = {"a" * 250: "old", "b": "old"}
     put(tmp_path, old)
     failing_move(monkeypatch, at, KeyboardInterrupt())
-    with pytest.raises(KeyboardInterrupt), claim_files([tmp_path / name for name in old], True) as drafts:
+    with (
+        pytest.raises(KeyboardInterrupt),
+        claim_files([tmp_path / name for name in old], True) as drafts,
+    ):
         for draft in drafts:
             draft.write_text("new")
     assert content(tmp_path) == old
@@ -192,6 +214,9 @@ def test_a_pair_of_files_is_replaced_together(tmp_path, monkeypatch, at):
 def test_a_file_has_one_writer(tmp_path):
     with claim_files([tmp_path / "x"], False) as (draft,):
         draft.write_text("first")
-        with pytest.raises(InputError, match="another command"), claim_files([tmp_path / "x"], True):
+        with (
+            pytest.raises(InputError, match="another command"),
+            claim_files([tmp_path / "x"], True),
+        ):
             pass
     assert content(tmp_path) == {"x": "first"}

@@ -7,8 +7,8 @@ import shapely
 from sonargym.plane import Pose
 from sonargym.robots.backend import SIMULATORS, Start, make_backend
 from sonargym.robots.description import load_robot
-from sonargym.robots.kinematic import glide
-from sonargym.robots.simulation import build_simulation, place
+from sonargym.robots.simulators.kinematic import step_kinematic
+from sonargym.robots.simulators.simulation import build_simulation, place
 from sonargym.worlds.movers import Mover
 from sonargym.worlds.world import Shape, World, circle
 
@@ -32,7 +32,9 @@ def test_a_walker_is_heard_where_it_is_at_the_time(backend):
     for _ in range(2):  # the clock starts again at a reset
         reading = backend.reset(Start(world, Pose(0, 0, 0), 0))
         for _ in range(12):
-            assert reading.ranges[0] == pytest.approx(1 + 0.4 * reading.time - 0.2 - ROBOT.radius, abs=1e-3)
+            assert reading.ranges[0] == pytest.approx(
+                1 + 0.4 * reading.time - 0.2 - ROBOT.radius, abs=1e-3
+            )
             assert reading.ranges[8] == ROBOT.sonar.max_range
             reading = backend.step(0, 0)
 
@@ -42,7 +44,9 @@ def test_driving_into_a_mover_stops_the_robot_at_its_edge(backend):
     bumps = [backend.step(0.5, 0).bumper for _ in range(20)]
     assert not any(bumps[:9]) and bumps[-1]
     backend_has_wheels = getattr(backend, "wheels", False)  # they take a moment to brake
-    assert backend.pose.x == pytest.approx(2 - 0.2 - ROBOT.radius, abs=0.06 if backend_has_wheels else 0.001)
+    assert backend.pose.x == pytest.approx(
+        2 - 0.2 - ROBOT.radius, abs=0.06 if backend_has_wheels else 0.001
+    )
 
 
 @pytest.mark.parametrize(("aside", "hits"), [(0.46, True), (0.47, False)])
@@ -55,10 +59,15 @@ def test_a_fast_mover_that_grazes_between_two_readings_trips_the_bumper(backend,
 def test_a_waiting_mover_sounds_like_a_round_obstacle(material):
     room = Shape(shapely.box(-3, -2, 3, 2), "brick")
     mover = Mover.along([(1, 0), (2, 0)], radius=0.4, material=material, times=[50, 60])
-    worlds = World("a", room, movers=(mover,)), World("b", room, (Shape(circle(1, 0, 0.4), material),))
+    worlds = (
+        World("a", room, movers=(mover,)),
+        World("b", room, (Shape(circle(1, 0, 0.4), material),)),
+    )
     backend, rng = make_backend("kinematic", ROBOT), np.random.default_rng(0)
     poses = [Pose(*rng.uniform((-2, -1.5, -3), (0.2, 1.5, 3))) for _ in range(100)]
-    moving, fixed = ([backend.reset(Start(world, pose, 0)).ranges for pose in poses] for world in worlds)
+    moving, fixed = (
+        [backend.reset(Start(world, pose, 0)).ranges for pose in poses] for world in worlds
+    )
     assert np.mean(np.abs(np.subtract(moving, fixed)) < 0.01) > 0.93
 
 
@@ -76,6 +85,6 @@ def test_compiled_rollouts_meet_movers_through_the_walls_alone():
     place(simulation, walls, Pose(0.0, 0.0, 0.0), 0)
     bumps = []
     for _ in range(9):
-        glide(simulation, walls, 0.0, 0.0)
+        step_kinematic(simulation, walls, 0.0, 0.0)
         bumps.append(simulation.body["bumper"])
     assert bumps == [0, 0, 0, 0, 1, 1, 1, 1, 0]

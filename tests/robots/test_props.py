@@ -12,9 +12,9 @@ from sonargym import InputError, load_robot, load_world
 from sonargym.envs.wall_following import WallFollowingEnv
 from sonargym.plane import Pose
 from sonargym.robots.backend import Start, make_backend
-from sonargym.robots.props import trace_scene
-from sonargym.robots.scene import Scene
-from sonargym.robots.sonar import RAY, trace
+from sonargym.robots.sensors.sonar import RAY, trace
+from sonargym.robots.simulators.props import trace_scene
+from sonargym.robots.simulators.scene import Scene
 from sonargym.worlds.materials import COLOUR
 from sonargym.worlds.movers import Mover
 from sonargym.worlds.world import Shape, World
@@ -35,7 +35,9 @@ def backend(request):
 def box(folder, tilt=0.0):
     shape = f'<origin rpy="0 {tilt} 0"/><geometry><box size="1 1 1"/></geometry>'
     path = folder / f"box{tilt}.urdf"
-    path.write_text(f'<robot name="box"><link name="box"><collision>{shape}</collision></link></robot>')
+    path.write_text(
+        f'<robot name="box"><link name="box"><collision>{shape}</collision></link></robot>'
+    )
     return path
 
 
@@ -51,7 +53,13 @@ def test_the_kernel_and_ray_test_batch_agree_to_2_mm(name):
     scene.load(world)
     x, y, heading = np.transpose(free_poses(world, 1000))
     ours = np.zeros(len(x), RAY)
-    ours["x"], ours["y"], ours["ux"], ours["uy"], ours["reach"] = x, y, np.cos(heading), np.sin(heading), 6.47
+    ours["x"], ours["y"], ours["ux"], ours["uy"], ours["reach"] = (
+        x,
+        y,
+        np.cos(heading),
+        np.sin(heading),
+        6.47,
+    )
     theirs = ours.copy()
     trace(world.walls, ours, len(ours))
     trace_scene(scene, theirs)
@@ -61,11 +69,15 @@ def test_the_kernel_and_ray_test_batch_agree_to_2_mm(name):
 
 def test_a_prop_reads_like_the_same_obstacle_in_the_world_bounces_and_all(backend, tmp_path):
     plain = load_world("F")
-    furnished = World("F", plain.boundary, (*plain.obstacles, Shape(shapely.box(5, 2, 6, 3), "wood")))
+    furnished = World(
+        "F", plain.boundary, (*plain.obstacles, Shape(shapely.box(5, 2, 6, 3), "wood"))
+    )
     backend.load_urdf(box(tmp_path), (5.5, 2.5, 0.5), material="Wood")
     poses, kinematic = free_poses(furnished, 150), make_backend("kinematic", ROBOT)
     heard = np.array([backend.reset(Start(plain, pose, 0)).ranges for pose in poses])
-    drawn, empty = ([kinematic.reset(Start(w, pose, 0)).ranges for pose in poses] for w in (furnished, plain))
+    drawn, empty = (
+        [kinematic.reset(Start(w, pose, 0)).ranges for pose in poses] for w in (furnished, plain)
+    )
     assert np.percentile(abs(heard - drawn), 99) < 0.002
     assert np.mean(abs(heard - empty) > 0.1) > 0.02
 
@@ -100,7 +112,9 @@ def test_movers_are_heard_beside_props(backend, tmp_path):
     backend.load_urdf(box(tmp_path), (2, 0, 0.5))
     mover = Mover.along([(-1, 0), (-3, 0)], radius=0.2, material="brick", speed=0.3)
     backend.reset(ORIGIN._replace(world=World("busy", ROOM.boundary, movers=(mover,))))
-    assert backend.step(0, 0).ranges[[0, 8]] == pytest.approx(np.array([1.5, 0.9]) - ROBOT.radius, abs=0.003)
+    assert backend.step(0, 0).ranges[[0, 8]] == pytest.approx(
+        np.array([1.5, 0.9]) - ROBOT.radius, abs=0.003
+    )
 
 
 @pytest.mark.parametrize(

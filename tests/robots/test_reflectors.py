@@ -14,7 +14,7 @@ from shapely import affinity
 from sonargym import Mover, load_robot, load_world
 from sonargym.plane import Pose
 from sonargym.robots.backend import SIMULATORS, Start, make_backend
-from sonargym.robots.echoes import trace_ping
+from sonargym.robots.sensors.echoes import trace_ping
 from sonargym.worlds.world import Shape, World, circle
 
 PLATE = Path(__file__).parents[3] / "shared/data/sonar/plate/tilt_MB1603_plexiglas.csv"
@@ -40,7 +40,9 @@ def notch(distance, angle_deg=90, wall=0.15):
     """A concave corner that opens towards the origin, with its mouth's edges out of range."""
     mouth = distance - wall * np.exp(1j * math.radians(angle_deg / 2))
     x, y = mouth.real, abs(mouth.imag)
-    return shapely.Polygon([(distance, 0), (x, y), (distance + 1, y + 0.1), (distance + 1, -y - 0.1), (x, -y)])
+    return shapely.Polygon(
+        [(distance, 0), (x, y), (distance + 1, y + 0.1), (distance + 1, -y - 0.1), (x, -y)]
+    )
 
 
 def reading(world, robot=EXACT):
@@ -71,7 +73,9 @@ def pings(world, count=1000):
     ],
 )
 def test_what_echoes(outline, expected):
-    assert reading(hall(outline), EXACT.but(sonar={"bounces": 0, "rays": 2})) == pytest.approx(expected)
+    assert reading(hall(outline), EXACT.but(sonar={"bounces": 0, "rays": 2})) == pytest.approx(
+        expected
+    )
 
 
 @pytest.mark.parametrize(("turn_deg", "is_heard"), [(19, False), (21, True)])
@@ -81,7 +85,9 @@ def test_a_slight_bend_is_no_edge(turn_deg, is_heard):
 
 
 def test_a_joint_in_a_wall_does_not_shorten_it():
-    room = World("room", Shape(shapely.Polygon([(-1, -1), (2.95, -1), (3, -1), (3, 2), (-1, 2)]), "glass"))
+    room = World(
+        "room", Shape(shapely.Polygon([(-1, -1), (2.95, -1), (3, -1), (3, 2), (-1, 2)]), "glass")
+    )
     assert len(room.walls.reflectors) == 4
 
 
@@ -108,7 +114,9 @@ def test_with_noise_an_edge_echoes_on_nine_pings_in_ten_and_a_post_on_all():
 
 def test_more_reflectors_than_rays_are_all_tried():
     hidden = [circle(3 + 0.02 * k, 0.3, 0.005) for k in range(30)]
-    world = hall(*hidden, affinity.rotate(shapely.box(2, 0.1, 2.01, 0.6), 45), circle(5, -0.2, 0.01))
+    world = hall(
+        *hidden, affinity.rotate(shapely.box(2, 0.1, 2.01, 0.6), 45), circle(5, -0.2, 0.01)
+    )
     assert reading(world) == pytest.approx(math.hypot(5, 0.2) - 0.01)
 
 

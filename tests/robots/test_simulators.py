@@ -12,7 +12,7 @@ from sonargym import InputError, load_robot, load_world
 from sonargym.errors import SonargymError
 from sonargym.plane import Pose, wrap
 from sonargym.robots.backend import SIMULATORS, Start, make_backend
-from sonargym.robots.client import import_pybullet
+from sonargym.robots.simulators.client import import_pybullet
 from sonargym.worlds.world import Shape, World
 
 NOMAD = load_robot("nomad200")
@@ -26,7 +26,9 @@ def drive(robot, commands, name="kinematic", start=HALL):
     """The readings and the true poses after each command."""
     with closing(make_backend(name, robot)) as backend:
         backend.reset(start)
-        readings, poses = zip(*((backend.step(*command), backend.pose) for command in commands), strict=True)
+        readings, poses = zip(
+            *((backend.step(*command), backend.pose) for command in commands), strict=True
+        )
     return readings, np.array(poses)
 
 
@@ -58,9 +60,17 @@ def test_a_steady_command_drives_a_circle():
 def test_pybullet_drives_the_same_path(name, share, radius):
     size = radius / 0.265
     robot = EXACT.but(radius=radius, max_speed=0.61 * size, max_acceleration=0.76 * size)
-    commands = [(0.6 * size, 0)] * 9 + [(0.4 * size, 0.7)] * 9 + [(0.1 * size, -0.7)] * 6 + [(0.6 * size, 0)] * 9
+    commands = (
+        [(0.6 * size, 0)] * 9
+        + [(0.4 * size, 0.7)] * 9
+        + [(0.1 * size, -0.7)] * 6
+        + [(0.6 * size, 0)] * 9
+    )
     exact, poses = drive(robot, commands)[1], drive(robot, commands, name)[1]
-    assert np.hypot(*(poses - exact)[:, :2].T).max() < share * np.hypot(*np.diff(exact[:, :2], axis=0).T).sum()
+    assert (
+        np.hypot(*(poses - exact)[:, :2].T).max()
+        < share * np.hypot(*np.diff(exact[:, :2], axis=0).T).sum()
+    )
     assert abs(wrap(poses[-1, 2] - exact[-1, 2])) < 2 * share
 
 
@@ -71,7 +81,10 @@ def test_latency_delays_a_command_by_that_long(latency):
 
 
 def test_steering_lags_as_a_first_order_system():
-    times, headings = np.arange(1, 9) / 3, drive(EXACT.but(steering_lag=0.5), [(0, 0.6)] * 8)[1][:, 2]
+    times, headings = (
+        np.arange(1, 9) / 3,
+        drive(EXACT.but(steering_lag=0.5), [(0, 0.6)] * 8)[1][:, 2],
+    )
     assert headings == pytest.approx(0.6 * (times - 0.5 * (1 - np.exp(-times / 0.5))))
 
 
@@ -88,7 +101,13 @@ def test_odometry_has_the_stated_biases_for_a_whole_run():
         turned = [backend.step(0, 0.6).odometry.heading for _ in range(2)]
         assert turned[1] == pytest.approx(2 * turned[0])
         x, y, heading = backend.step(0.24, 0).odometry
-        errors.append((math.hypot(x, y) / 0.04 - 1, turned[1] / 0.4 - 1, math.degrees(heading - turned[1]) / 0.04))
+        errors.append(
+            (
+                math.hypot(x, y) / 0.04 - 1,
+                turned[1] / 0.4 - 1,
+                math.degrees(heading - turned[1]) / 0.04,
+            )
+        )
     assert np.std(errors, axis=0) == pytest.approx([0.01, 0.01, 0.1], rel=0.12)
     assert (abs(np.mean(errors, axis=0)) < [0.002, 0.002, 0.02]).all()
 
@@ -98,7 +117,10 @@ def test_sensors_fire_in_turn_from_where_the_robot_was(ring_time):
     robot = EXACT.but(max_acceleration=1000, sonar={"ring_time": ring_time})
     readings, poses = drive(robot, [(0.3, 0)] * 12, start=CELL)
     for reading, pose in list(zip(readings, poses, strict=True))[4:]:
-        assert np.diff(np.sort(reading.ages)) == pytest.approx(ring_time / 16) and reading.ages.max() < ring_time
+        assert (
+            np.diff(np.sort(reading.ages)) == pytest.approx(ring_time / 16)
+            and reading.ages.max() < ring_time
+        )
         ahead, behind = 2 - pose[0] + 0.3 * reading.ages[0], 2 + pose[0] - 0.3 * reading.ages[8]
         assert reading.ranges[[0, 8]] + robot.radius == pytest.approx([ahead, behind])
 
@@ -166,7 +188,9 @@ def test_closing_one_leaves_another_working(name):
     with pytest.raises(SonargymError, match="closed"):
         first.step(0.1, 0)
     del first
-    assert np.array_equal(episode(second, "B", 0), expected) and np.array_equal(episode(third, "B", 0), expected)
+    assert np.array_equal(episode(second, "B", 0), expected) and np.array_equal(
+        episode(third, "B", 0), expected
+    )
 
 
 def test_nothing_is_printed_and_pybullet_is_imported_only_when_needed():

@@ -24,7 +24,11 @@ def wall_at(x, material="plaster"):
 
 
 def ranges(robot, world, heading_deg=0.0):
-    return make_backend("kinematic", robot).reset(Start(world, Pose(0, 0, math.radians(heading_deg)), 0)).ranges
+    return (
+        make_backend("kinematic", robot)
+        .reset(Start(world, Pose(0, 0, math.radians(heading_deg)), 0))
+        .ranges
+    )
 
 
 @pytest.mark.parametrize(("material", "critical"), CRITICAL_ANGLE_DEG.items())
@@ -32,18 +36,26 @@ def test_a_ray_echoes_only_within_the_critical_angle(material, critical):
     world = wall_at(1, material)
     for sign in (1, -1):
         within = critical - 0.1
-        assert ranges(PENCIL, world, sign * within) == pytest.approx(1 / math.cos(math.radians(within)))
+        assert ranges(PENCIL, world, sign * within) == pytest.approx(
+            1 / math.cos(math.radians(within))
+        )
         assert ranges(PENCIL, world, sign * (critical + 0.1)) == SILENCE
 
 
 def test_without_reflection_every_hit_echoes():
-    assert ranges(PENCIL.but(sonar={"specular": False}), wall_at(1, "glass"), 60) == pytest.approx(2)
+    assert ranges(PENCIL.but(sonar={"specular": False}), wall_at(1, "glass"), 60) == pytest.approx(
+        2
+    )
 
 
 @pytest.mark.parametrize(("bounces", "heard"), [(0, False), (1, False), (2, True)])
 def test_a_ghost_echo_is_as_long_as_its_unfolded_path(bounces, heard):
     """At 25° down a wooden corridor 1 m wide, a ray is mirrored twice before the plaster end."""
-    corridor = World("c", Shape(shapely.box(-1, -0.5, 9, 0.5), "wood"), (Shape(shapely.box(4, -1, 9, 1), "plaster"),))
+    corridor = World(
+        "c",
+        Shape(shapely.box(-1, -0.5, 9, 0.5), "wood"),
+        (Shape(shapely.box(4, -1, 9, 1), "plaster"),),
+    )
     expected = 4 / math.cos(math.radians(25)) if heard else SILENCE
     assert ranges(PENCIL.but(sonar={"bounces": bounces}), corridor, 25) == pytest.approx(expected)
 
@@ -69,7 +81,10 @@ def plain_reading(world, x, y, angle):
         share = ((starts - place).conj() * way).imag / closing
         edge = np.where((distance > 1e-9) & (share >= 0) & (share <= 1), distance, np.inf).argmin()
         along, path = spans[edge] / abs(spans[edge]), path + distance[edge]
-        if math.degrees(math.asin(min(abs((way / along).real), 1))) <= CRITICAL_ANGLE_DEG[world.materials[edge]]:
+        if (
+            math.degrees(math.asin(min(abs((way / along).real), 1)))
+            <= CRITICAL_ANGLE_DEG[world.materials[edge]]
+        ):
             return min(path, SILENCE)
         place, way = place + distance[edge] * way, along**2 * way.conjugate()
     return SILENCE
@@ -80,11 +95,20 @@ def plain_corner_reading(world, mount, axis):
     nearest = SILENCE
     for ring in shapely.get_rings(shapely.get_parts(world.free_space.simplify(1e-9))):
         points = shapely.get_coordinates(ring)[:-1] @ (1, 1j)
-        for before, corner, after in zip(np.roll(points, 1), points, np.roll(points, -1), strict=True):
-            turn, way = np.angle((after - corner) / (corner - before), deg=True), corner - complex(*mount)
-            is_square = abs(turn - 90) <= 5 and min(abs(after - corner), abs(corner - before)) >= 0.0999
+        for before, corner, after in zip(
+            np.roll(points, 1), points, np.roll(points, -1), strict=True
+        ):
+            turn, way = (
+                np.angle((after - corner) / (corner - before), deg=True),
+                corner - complex(*mount),
+            )
+            is_square = (
+                abs(turn - 90) <= 5 and min(abs(after - corner), abs(corner - before)) >= 0.0999
+            )
             sight = shapely.LineString([mount, mount + 0.9999 * np.array([way.real, way.imag])])
-            is_seen = abs(np.angle(way / np.exp(1j * axis), deg=True)) <= 12.5 and world.free_space.contains(sight)
+            is_seen = abs(
+                np.angle(way / np.exp(1j * axis), deg=True)
+            ) <= 12.5 and world.free_space.contains(sight)
             if is_seen and (is_square or (turn <= -20 and abs(way) <= 1)):
                 nearest = min(nearest, abs(way))
     return nearest
@@ -99,9 +123,15 @@ def test_the_ring_agrees_with_a_plain_reading_of_the_model(name, seed):
     heading, sensor = rng.uniform(-3, 3), rng.integers(16)
     axis = heading + sensor * math.pi / 8
     mount = place + NOMAD.radius * np.array([math.cos(axis), math.sin(axis)])
-    expected = min(plain_reading(world, *mount, axis + off) for off in np.radians(np.linspace(-12.5, 12.5, 7)))
+    expected = min(
+        plain_reading(world, *mount, axis + off) for off in np.radians(np.linspace(-12.5, 12.5, 7))
+    )
     expected = min(expected, plain_corner_reading(world, mount, axis))
-    heard = make_backend("kinematic", EXACT).reset(Start(world, Pose(*place, heading), 0)).ranges[sensor]
+    heard = (
+        make_backend("kinematic", EXACT)
+        .reset(Start(world, Pose(*place, heading), 0))
+        .ranges[sensor]
+    )
     assert heard == pytest.approx(max(expected, NOMAD.sonar.min_range))
 
 
@@ -113,14 +143,22 @@ def standing(robot, world, steps=2000):
 
 @pytest.mark.parametrize("distance", [1, 5])
 def test_noise_is_one_percent_of_the_range_and_fresh_each_time(distance):
-    heard = standing(NOMAD.but(sonar={"resolution": 0}), wall_at(distance + NOMAD.radius))[:, 0] / distance
-    assert heard.mean() == pytest.approx(1, abs=0.001) and heard.std() == pytest.approx(0.01, rel=0.06)
+    heard = (
+        standing(NOMAD.but(sonar={"resolution": 0}), wall_at(distance + NOMAD.radius))[:, 0]
+        / distance
+    )
+    assert heard.mean() == pytest.approx(1, abs=0.001) and heard.std() == pytest.approx(
+        0.01, rel=0.06
+    )
     assert abs(np.corrcoef(heard[1:], heard[:-1])[0, 1]) < 0.08
 
 
 def test_readings_are_whole_inches_within_the_span_and_silence_stays_exact():
     heard = standing(NOMAD, wall_at(3), 200)
-    assert heard[:, 0] / 0.0254 == pytest.approx(np.round(heard[:, 0] / 0.0254)) and len(set(heard[:, 0])) > 3
+    assert (
+        heard[:, 0] / 0.0254 == pytest.approx(np.round(heard[:, 0] / 0.0254))
+        and len(set(heard[:, 0])) > 3
+    )
     assert (heard[:, 8] == SILENCE).all()
     assert (standing(NOMAD, wall_at(0.3), 50)[:, 0] == NOMAD.sonar.min_range).all()
     assert standing(NOMAD, wall_at(SILENCE + 0.25), 50).max() == SILENCE

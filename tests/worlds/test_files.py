@@ -72,7 +72,11 @@ def test_utf_16_is_read_and_other_encodings_are_named(tmp_path):
     ("old", "new", "message"),
     [
         ("obstacles", "obstacels", "line 6: obstacels: unknown key"),
-        ("material: wood", "matrial: wood", r"line 7: obstacles\[0\].matrial: unknown key; material is missing"),
+        (
+            "material: wood",
+            "matrial: wood",
+            r"line 7: obstacles\[0\].matrial: unknown key; material is missing",
+        ),
         ("wood", "steel", "line 7: .*'steel'; choose from brick"),
         (POINTS, "[[0, 0], [8, 5], [8, 0], [0, 5]]", r"line 3: boundary: .*crosses.*\[4 2.5\]"),
         (POINTS, "[[0, 0], [8, 0], [0, 0]]", "3 different points"),
@@ -94,7 +98,11 @@ def test_utf_16_is_read_and_other_encodings_are_named(tmp_path):
         ("  material: plaster", "\tmaterial: plaster", "line 4: .*not tabs"),
         ("name: lab", "name:\xa0lab", "line 2: .*non-breaking space"),
         ("radius: 0.25", "radius:\xa00.25", "non-breaking space"),
-        ("  material: plaster\n  points", "\xa0\xa0material: plaster\n\xa0\xa0points", "line 4: .*non-breaking space"),
+        (
+            "  material: plaster\n  points",
+            "\xa0\xa0material: plaster\n\xa0\xa0points",
+            "line 4: .*non-breaking space",
+        ),
         ("name: lab", "```yaml\nname: lab", "line 1: .*remove the lines of ```"),
         ("speed: 0.4", "speed: 400", r"line 11: movers\[0\]: speed must be"),
         ("speed: 0.4", "times: [0, 5]", "must end at its first point"),
@@ -118,7 +126,10 @@ def test_a_fault_is_named_with_its_place(tmp_path, old, new, message):
         "#" * 20_000_001,
         "name: " + "[" * 1_000_000,
         "a0: &a0 [0, 0]\n" + "".join(f"a{k + 1}: &a{k + 1} [*a{k}, *a{k}]\n" for k in range(60)),
-        CLEAN.replace("obstacles:\n", "obstacles:\n" + "  - {material: wood, center: [0, 0], radius: 400}\n" * 2000),
+        CLEAN.replace(
+            "obstacles:\n",
+            "obstacles:\n" + "  - {material: wood, center: [0, 0], radius: 400}\n" * 2000,
+        ),
     ],
     ids=["bytes", "depth", "aliases", "segments"],
 )
@@ -133,8 +144,14 @@ def test_input_past_a_limit_is_refused_quickly(tmp_path, text):
     ("extra", "is_refused"),
     [
         ("", True),
-        ("start: {x: 100, y: 77.5}\nobstacles: [{material: wood, center: [300, 200], radius: 25}]", True),
-        ("obstacles: [{material: wood, points: [[0, 0], [90, 0], [90, 4], [90, 4], [0, 4]]}]", True),
+        (
+            "start: {x: 100, y: 77.5}\nobstacles: [{material: wood, center: [300, 200], radius: 25}]",
+            True,
+        ),
+        (
+            "obstacles: [{material: wood, points: [[0, 0], [90, 0], [90, 4], [90, 4], [0, 4]]}]",
+            True,
+        ),
         ("start: {x: 100, y: 0.775}", False),
         ("obstacles: [{material: wood, center: [300, 200], radius: 0.4}]", False),
         ("obstacles: [{material: wood, points: [[9, 9], [90, 9], [90, 10.2], [9, 10.2]]}]", False),
@@ -143,28 +160,45 @@ def test_input_past_a_limit_is_refused_quickly(tmp_path, text):
 )
 def test_a_room_in_centimetres_is_told_from_a_large_building(tmp_path, extra, is_refused):
     text = f"boundary: {{material: plaster, points: [[0, 0], [600, 0], [600, 400], [0, 400]]}}\n{extra}"
-    with pytest.raises(InputError, match=r"line 1: boundary: .*centimetres") if is_refused else nullcontext():
+    with (
+        pytest.raises(InputError, match=r"line 1: boundary: .*centimetres")
+        if is_refused
+        else nullcontext()
+    ):
         assert load(tmp_path, text).free_space.bounds == (0, 0, 600, 400)
 
 
 def test_a_written_world_reads_back(tmp_path):
-    world = load(tmp_path, CLEAN.replace("name: lab", "name: 'no'\nstart: {x: 1, y: 1, heading_deg: 90}"))
+    world = load(
+        tmp_path, CLEAN.replace("name: lab", "name: 'no'\nstart: {x: 1, y: 1, heading_deg: 90}")
+    )
     write_world(world, tmp_path / "copy.yaml")
     copy = load_world(tmp_path / "copy.yaml")
-    assert (copy.name, copy.start, copy.goals, copy.movers) == ("no", (1, 1, math.pi / 2), world.goals, world.movers)
-    assert copy.free_space.equals(world.free_space) and sorted(copy.materials) == sorted(world.materials)
+    assert (copy.name, copy.start, copy.goals, copy.movers) == (
+        "no",
+        (1, 1, math.pi / 2),
+        world.goals,
+        world.movers,
+    )
+    assert copy.free_space.equals(world.free_space) and sorted(copy.materials) == sorted(
+        world.materials
+    )
 
 
 def test_names_are_found_in_any_case_and_unknown_ones_list_the_choices():
     assert load_world("Office") is load_world("office")
-    with pytest.raises(InputError, match=r"'G'.*A, B, C.*generated-N, roomy-N, furnished-N, cluttered-N"):
+    with pytest.raises(
+        InputError, match=r"'G'.*A, B, C.*generated-N, roomy-N, furnished-N, cluttered-N"
+    ):
         load_world("G")
 
 
 def test_a_cluttered_layout_is_the_seekers_or_is_scaled_to_the_robot():
     assert np.array_equal(load_world(" Cluttered-3").edges, cluttered_world(3).edges)
     for setup in map(GoalSetup.of, ROBOTS):
-        assert np.array_equal(load_world("cluttered-3", setup.scale).edges, cluttered_world(3, setup.size).edges)
+        assert np.array_equal(
+            load_world("cluttered-3", setup.scale).edges, cluttered_world(3, setup.size).edges
+        )
 
 
 @pytest.mark.parametrize("name", SHIPPED)
@@ -189,19 +223,29 @@ def test_robot_and_controller_files_as_windows_saves_them(tmp_path):
         return tmp_path / path.name
 
     robot = saved(
-        ROBOTS["nomad200"], ("0.01", "1e-2"), ("model: nomad200", "Model: Nomad200"), ("rays: 7", "rays: 7.0")
+        ROBOTS["nomad200"],
+        ("0.01", "1e-2"),
+        ("model: nomad200", "Model: Nomad200"),
+        ("rays: 7", "rays: 7.0"),
     )
     assert load_robot(robot) == load_robot("nomad200")
-    controller = saved(CONTROLLERS["paper"], ('"RD": "L"', '"rd": "l"'), ('"right"', '"Right"'), ("0.01,", "1e-2,"))
+    controller = saved(
+        CONTROLLERS["paper"], ('"RD": "L"', '"rd": "l"'), ('"right"', '"Right"'), ("0.01,", "1e-2,")
+    )
     assert load_controller(controller) == load_controller("paper")
 
 
 @pytest.mark.parametrize("name", ["wall", "goal"])
 def test_whatever_origin_loads_can_be_saved(tmp_path, name):
     odd = '"origin": {"loss": [NaN, 1e999], "name": "\\ud800",'
-    (path := tmp_path / "mine.json").write_text(CONTROLLERS[name].read_text().replace('"origin": {', odd))
+    (path := tmp_path / "mine.json").write_text(
+        CONTROLLERS[name].read_text().replace('"origin": {', odd)
+    )
     save_controller(load_controller(path), path)
-    assert load_controller(path).origin == load_controller(name).origin | {"loss": [None, None], "name": "\ud800"}
+    assert load_controller(path).origin == load_controller(name).origin | {
+        "loss": [None, None],
+        "name": "\ud800",
+    }
 
 
 def test_a_runs_folder_is_answered_with_its_controller(tmp_path):

@@ -17,7 +17,13 @@ from sonargym.worlds.straightening import straighten
 from sonargym.worlds.tracing import polygons, trace_rings
 
 REAL_MAPS = sorted((Path(__file__).parents[3] / "shared/data/maps").glob("*/*.yaml"))
-KEYS = {"resolution": 0.05, "origin": [0, 0, 0], "negate": 0, "occupied_thresh": 0.65, "free_thresh": 0.196}
+KEYS = {
+    "resolution": 0.05,
+    "origin": [0, 0, 0],
+    "negate": 0,
+    "occupied_thresh": 0.65,
+    "free_thresh": 0.196,
+}
 ROOM = shapely.box(1, 1, 7, 5).difference(shapely.box(5, 3, 7, 5))
 
 
@@ -207,7 +213,9 @@ def test_the_origin_and_its_yaw_place_the_lower_left_corner(tmp_path):
 
 
 def test_a_map_that_is_open_at_its_edges_is_closed_there(tmp_path):
-    assert is_the_room(load_world(write_map(tmp_path, np.full((60, 80), 254, np.uint8))), shapely.box(0, 0, 4, 3))
+    assert is_the_room(
+        load_world(write_map(tmp_path, np.full((60, 80), 254, np.uint8))), shapely.box(0, 0, 4, 3)
+    )
 
 
 @pytest.mark.parametrize("degrees", [2, 10, 27, 45, 71])
@@ -233,7 +241,9 @@ def test_straightened_outlines_never_cross_however_ragged(seed, solid):
     rings = trace_rings(np.random.default_rng(seed).random((30, 30)) > solid)
     outlines = shapely.get_exterior_ring(polygons(straighten(rings, 1.0)))
     assert shapely.multilinestrings(outlines).is_simple
-    assert shapely.hausdorff_distance(outlines, shapely.get_exterior_ring(polygons(rings))).max() < 3.5
+    assert (
+        shapely.hausdorff_distance(outlines, shapely.get_exterior_ring(polygons(rings))).max() < 3.5
+    )
 
 
 def test_a_floor_plan_on_a_clear_background_and_a_start_that_picks_the_region(tmp_path):
@@ -272,7 +282,11 @@ def test_a_faulty_map_is_named_with_the_cause(tmp_path, keys, message):
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [(b"P5 13000 13000 255 ", "limit"), (b"P5 90000 90000 255 ", "limit"), (b"P5 90 90 255 abc", "not a whole image")],
+    [
+        (b"P5 13000 13000 255 ", "limit"),
+        (b"P5 90000 90000 255 ", "limit"),
+        (b"P5 90 90 255 abc", "not a whole image"),
+    ],
 )
 def test_a_huge_or_cut_off_image_is_refused(tmp_path, content, message):
     path = write_map(tmp_path, room_pixels(), "map.pgm")
@@ -284,9 +298,13 @@ def test_a_huge_or_cut_off_image_is_refused(tmp_path, content, message):
 def test_the_command_writes_a_world_and_a_preview_and_loses_nothing(tmp_path, capsys):
     source, out = str(write_map(tmp_path, room_pixels())), tmp_path / "lab.yaml"
     assert main(["import-map", source, "--out", str(out)]) == 0
-    assert is_the_room(load_world(out)) and load_world(out).start == pytest.approx(load_world(source).start)
+    assert is_the_room(load_world(out)) and load_world(out).start == pytest.approx(
+        load_world(source).start
+    )
     with Image.open(tmp_path / "lab.preview.png") as preview:
-        assert (np.array(preview.convert("RGB")) == (0x22, 0xA0, 0x6B)).all(axis=2).any()  # the start
+        assert (
+            (np.array(preview.convert("RGB")) == (0x22, 0xA0, 0x6B)).all(axis=2).any()
+        )  # the start
     out.write_text("edited")
     assert main(["import-map", source, "--out", str(out)]) == 2
     assert main(["import-map", source, "--out", source, "--overwrite"]) == 2
@@ -300,11 +318,17 @@ def overlap_with_image(world, path):
         pixels = np.array(image.convert("RGBA"))[::-1]
     free = (1 - pixels[..., :3].mean(axis=2) / 255 < 0.196) & (pixels[..., 3] == 255)
     origin, step = complex(*keys["origin"][:2]), cmath.rect(keys["resolution"], keys["origin"][2])
-    start, filled = (complex(*world.start[:2]) - origin) / step, Image.fromarray(free.astype(np.uint8)).copy()
+    start, filled = (
+        (complex(*world.start[:2]) - origin) / step,
+        Image.fromarray(free.astype(np.uint8)).copy(),
+    )
     ImageDraw.floodfill(filled, (int(start.real), int(start.imag)), 2)
     y, x = np.indices(free.shape) + 0.5
     centres = origin + step * (x + 1j * y)
-    ours, theirs = shapely.contains_xy(world.free_space, centres.real, centres.imag), np.array(filled) == 2
+    ours, theirs = (
+        shapely.contains_xy(world.free_space, centres.real, centres.imag),
+        np.array(filled) == 2,
+    )
     return (ours & theirs).sum() / (ours | theirs).sum()
 
 
@@ -326,7 +350,9 @@ def test_any_grey_round_a_white_floor_is_unexplored(tmp_path, grey, free_thresh,
     pixels[pixels == 205] = grey
     pixels[120, 40:60] = grey  # a door
     pixels = 255 - pixels if negate else pixels
-    assert is_the_room(load_world(write_map(tmp_path, pixels, free_thresh=free_thresh, negate=negate)))
+    assert is_the_room(
+        load_world(write_map(tmp_path, pixels, free_thresh=free_thresh, negate=negate))
+    )
 
 
 def test_a_floor_that_is_light_grey_all_over_is_free(tmp_path):

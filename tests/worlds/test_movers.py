@@ -25,9 +25,18 @@ def walker(path, **timing):
     ],
 )
 def test_a_mover_keeps_its_timetable(timing, places):
-    world = World("room", ROOM, movers=(walker([(9, 9), (8, 8)], speed=2), walker([(0, 0), (3, 0), (3, 4)], **timing)))
+    world = World(
+        "room",
+        ROOM,
+        movers=(walker([(9, 9), (8, 8)], speed=2), walker([(0, 0), (3, 0), (3, 4)], **timing)),
+    )
     for time, place in places.items():
-        assert world.discs_at(time)[1] == (pytest.approx(place[0]), pytest.approx(place[1]), 0.2, "brick")
+        assert world.discs_at(time)[1] == (
+            pytest.approx(place[0]),
+            pytest.approx(place[1]),
+            0.2,
+            "brick",
+        )
 
 
 @settings(derandomize=True, deadline=None, database=None)

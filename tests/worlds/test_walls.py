@@ -11,7 +11,9 @@ from sonargym.worlds.walls import cast, distance_to_walls, nearest
 from sonargym.worlds.world import Shape, World, circle
 
 ROUND_HALL = World(
-    "round", Shape(circle(0, 0, 9), "brick"), tuple(Shape(circle(x, x / 3, 0.3), "wood") for x in (-5, 1, 6))
+    "round",
+    Shape(circle(0, 0, 9), "brick"),
+    tuple(Shape(circle(x, x / 3, 0.3), "wood") for x in (-5, 1, 6)),
 )
 WORLDS = [*map(load_world, ("B", "office", "three-goals", "generated-5")), ROUND_HALL]
 ANGLES = st.floats(-math.pi, math.pi) | st.sampled_from(np.radians(np.arange(0, 360, 45)).tolist())
@@ -29,10 +31,14 @@ def free_point(world, seed):
 @given(st.sampled_from(WORLDS), st.integers(0, 10**6), ANGLES, st.floats(0.1, 30))
 def test_cast_finds_the_first_crossing(world, seed, angle, limit):
     origin, direction = free_point(world, seed), np.array([math.cos(angle), math.sin(angle)])
-    crossings = shapely.LineString([origin, origin + limit * direction]).intersection(world.free_space.boundary)
+    crossings = shapely.LineString([origin, origin + limit * direction]).intersection(
+        world.free_space.boundary
+    )
     distance, segment = cast(world.walls, *origin, *direction, limit)
     assert (segment < 0) == crossings.is_empty
-    assert distance == pytest.approx(limit if segment < 0 else crossings.distance(shapely.Point(origin)))
+    assert distance == pytest.approx(
+        limit if segment < 0 else crossings.distance(shapely.Point(origin))
+    )
 
 
 @LAWS
@@ -50,7 +56,9 @@ def test_nearest_finds_the_nearest_wall_in_a_half_plane(world, seed, angle):
 @LAWS
 @given(st.sampled_from(WORLDS), st.floats(-30, 40), st.floats(-30, 40))
 def test_the_distance_to_walls_holds_inside_and_far_outside(world, x, y):
-    assert distance_to_walls(world.walls, x, y) == pytest.approx(abs(world.clearance(x, y)), abs=1e-9)
+    assert distance_to_walls(world.walls, x, y) == pytest.approx(
+        abs(world.clearance(x, y)), abs=1e-9
+    )
 
 
 @pytest.mark.parametrize("world", [WORLDS[0], ROUND_HALL], ids=["B", "round"])

@@ -6,7 +6,14 @@ from typing import Annotated, Literal
 
 import tyro
 
-from sonargym.cli.options import GoalOptions, OutputOptions, PerceptionOptions, Switch, TrialOptions, WallOptions
+from sonargym.cli.options import (
+    GoalOptions,
+    OutputOptions,
+    PerceptionOptions,
+    Switch,
+    TrialOptions,
+    WallOptions,
+)
 from sonargym.errors import SonargymError
 
 
@@ -32,7 +39,7 @@ class Command(OutputOptions, PerceptionOptions, GoalOptions, WallOptions, TrialO
     def run(self) -> None:
         from sonargym.cli.display import print_tables, printable, progress_display
         from sonargym.evaluation.evaluate import evaluate
-        from sonargym.evaluation.tables import evaluation_tables
+        from sonargym.evaluation.reports.tables import evaluation_tables
 
         with self.folder("evaluate") as folder, progress_display() as progress:
             evaluation = evaluate(**self.given(out=folder, progress=progress))

@@ -20,8 +20,8 @@ class Command(OutputOptions):
 
     def run(self) -> None:
         from sonargym.cli.status import run_summary
-        from sonargym.driving.drawing import PICTURE_NAME
-        from sonargym.driving.replay import ACTIONS_NAME, replay
+        from sonargym.deployment.drawing import PICTURE_NAME
+        from sonargym.deployment.replay import ACTIONS_NAME, replay
 
         with self.folder("replay") as folder:
             recording, recorded, actions = replay(**self.given(out=folder))

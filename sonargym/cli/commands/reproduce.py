@@ -20,6 +20,6 @@ class Command(JobOptions):
     """A tiny budget, to see that everything runs: two seeds, one run each, and next to no learning."""
 
     def run(self) -> None:
-        from sonargym.learning.reproduction.reproduce import reproduce
+        from sonargym.experiments.reproduction.reproduce import reproduce
 
         self.show("reproduce", reproduce)

@@ -30,9 +30,9 @@ class Command(OutputOptions, GoalOptions, WallOptions):
 
     def run(self) -> None:
         from sonargym.cli.status import run_summary, status_display
-        from sonargym.driving.drawing import PICTURE_NAME
-        from sonargym.driving.recording import FILE_NAME
-        from sonargym.driving.run_robot import run_robot
+        from sonargym.deployment.drawing import PICTURE_NAME
+        from sonargym.deployment.recording import FILE_NAME
+        from sonargym.deployment.run_robot import run_robot
 
         with self.folder("robot") as folder, status_display(self.backend, self.dry_run) as status:
             recording = run_robot(**self.given(out=folder, status=status))

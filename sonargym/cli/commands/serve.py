@@ -29,7 +29,11 @@ class Command(OutputOptions):
     """A folder for the robot's true track; by default it isn't kept."""
 
     def run(self) -> None:
-        from sonargym.driving.serve import serve
+        from sonargym.deployment.serve import serve
 
-        stand_in = serve(**self.given(ready=lambda address: print(f"Serving; use --backend '{address}'", flush=True)))
+        stand_in = serve(
+            **self.given(
+                ready=lambda address: print(f"Serving; use --backend '{address}'", flush=True)
+            )
+        )
         print(f"Served for {stand_in.reading.time:.0f} s, with {stand_in.bumps} collisions.")

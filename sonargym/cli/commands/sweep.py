@@ -67,6 +67,6 @@ class Command(JobOptions):
         return options
 
     def run(self) -> None:
-        from sonargym.learning.sweeps.sweep import sweep
+        from sonargym.experiments.sweeps.sweep import sweep
 
         self.show("sweep", sweep)

@@ -16,7 +16,9 @@ class Command(OutputOptions, GoalOptions, RunOptions):
     An interrupted run goes on from its checkpoint when the command is given again with the same --out.
     """
 
-    world: Annotated[list[str], tyro.conf.arg(aliases=["--worlds"])] = field(default_factory=lambda: ["slalom"])
+    world: Annotated[list[str], tyro.conf.arg(aliases=["--worlds"])] = field(
+        default_factory=lambda: ["slalom"]
+    )
     """Worlds to learn in: shipped names, files, cluttered-N, or with --goal generated-N, roomy-N or
     furnished-N. Or cluttered, for a thousand such layouts."""
     population: int = 150
@@ -38,7 +40,7 @@ class Command(OutputOptions, GoalOptions, RunOptions):
 
     def run(self) -> None:
         from sonargym.cli.display import print_table, progress_display
-        from sonargym.evaluation.tables import results_table
+        from sonargym.evaluation.reports.tables import results_table
         from sonargym.learning.lifetime.sections import functions_table
         from sonargym.learning.train_goal import train_goal
 
@@ -48,5 +50,9 @@ class Command(OutputOptions, GoalOptions, RunOptions):
         print(f"\n{training.controller}\n")
         if training.evaluation:
             print_table(results_table(training.evaluation))
-        print("{rules} rules from {evaluations:,} tests of functions in {seconds:.1f} s".format(**training.summary))
+        print(
+            "{rules} rules from {evaluations:,} tests of functions in {seconds:.1f} s".format(
+                **training.summary
+            )
+        )
         print(f"Controller: {folder / 'controller.json'}\nReport: {folder / 'report.html'}")

@@ -35,7 +35,7 @@ class Command(OutputOptions, PerceptionOptions, WallOptions, TrialOptions):
 
     def run(self) -> None:
         from sonargym.cli.display import print_table, progress_display
-        from sonargym.evaluation.tables import results_table
+        from sonargym.evaluation.reports.tables import results_table
         from sonargym.learning.train_wall import train_wall
 
         if not self.refine and (self.rules, self.refine_generations) != (None, None):
@@ -47,7 +47,11 @@ class Command(OutputOptions, PerceptionOptions, WallOptions, TrialOptions):
         print(training.controller.rule_base, end="\n\n")
         if training.evaluation:
             print_table(results_table(training.evaluation))
-        print("{rules} rules from {evaluations:,} evaluations in {seconds:.1f} s".format(**training.summary))
+        print(
+            "{rules} rules from {evaluations:,} evaluations in {seconds:.1f} s".format(
+                **training.summary
+            )
+        )
         if self.refine:
             print(CHECK.format(**training.summary))
         print(f"Controller: {folder / 'controller.json'}\nReport: {folder / 'report.html'}")

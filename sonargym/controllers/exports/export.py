@@ -10,13 +10,19 @@ from typing import Annotated
 from sonargym.arguments import OneOf, checked
 from sonargym.controllers.exports.render import render
 from sonargym.controllers.files import Controller, locate_controller
-from sonargym.controllers.foreign_names import is_foreign
 from sonargym.controllers.fuzzy import PEAK_TIE, RuleBase
-from sonargym.controllers.goal_seeker import ANGLES_DEG, FULL_STEERING, INPUTS, GoalController, new_pilot
+from sonargym.controllers.goal_seeker import (
+    ANGLES_DEG,
+    FULL_STEERING,
+    INPUTS,
+    GoalController,
+    new_pilot,
+)
 from sonargym.controllers.rule_files import load_any
 from sonargym.controllers.unfinished import unfinished_in, unfinished_note, why_unfinished
 from sonargym.controllers.wall_follower import WallController
 from sonargym.errors import InputError
+from sonargym.evaluation.external_names import is_external
 from sonargym.output.files import claim_files, write_text
 from sonargym.storage import read_json
 
@@ -36,7 +42,7 @@ def export(
     path = None if out is None else Path(out).expanduser()
     format = _format(format, path)
     reason = why_unfinished(controller)
-    if isinstance(controller, str | os.PathLike) and not is_foreign(controller):
+    if isinstance(controller, str | os.PathLike) and not is_external(controller):
         source = locate_controller(controller)
         if path and os.path.exists(path) and path.samefile(source):  # noqa: PTH110
             raise InputError(f"{path} is the controller itself; choose another --out")
@@ -50,7 +56,9 @@ def export(
     elif isinstance(controller, RuleBase):
         text = _rules(controller, notes, format)
     else:
-        raise InputError(f"only a fuzzy controller can be exported, and {controller!r:.80} is not one")
+        raise InputError(
+            f"only a fuzzy controller can be exported, and {controller!r:.80} is not one"
+        )
     if path:
         with claim_files([path], overwrite) as (draft,):
             write_text(draft, text)
@@ -83,8 +91,15 @@ def _left_positive(controller: WallController) -> RuleBase:
         return rule_base
     acceleration, turn = rule_base.outputs
     last = len(turn.labels) - 1
-    rules = (rule._replace(consequents=(rule.consequents[0], last - rule.consequents[1])) for rule in rule_base.rules)
-    return replace(rule_base, outputs=(acceleration, turn._replace(low=-turn.high, high=-turn.low)), rules=tuple(rules))
+    rules = (
+        rule._replace(consequents=(rule.consequents[0], last - rule.consequents[1]))
+        for rule in rule_base.rules
+    )
+    return replace(
+        rule_base,
+        outputs=(acceleration, turn._replace(low=-turn.high, high=-turn.low)),
+        rules=tuple(rules),
+    )
 
 
 def _wall_notes(controller: WallController) -> list[str]:
@@ -112,4 +127,10 @@ def _goal_seeker(controller: GoalController, notes: list[str], format: str) -> s
         f"steering: the turn rate, over {math.degrees(robot.max_turn_rate):g} degrees per second.",
     ]
     names = [variable.name for variable in INPUTS]
-    return render(f"goal.{format}", rules=controller.rules, inputs=names, full_steering=FULL_STEERING, notes=notes)
+    return render(
+        f"goal.{format}",
+        rules=controller.rules,
+        inputs=names,
+        full_steering=FULL_STEERING,
+        notes=notes,
+    )

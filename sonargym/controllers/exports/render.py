@@ -25,7 +25,9 @@ def render(template: str, **values: Any) -> str:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    templates.filters.update(comment=_comment, number=lambda value: repr(float(value)), fll_names=_with_fll_names)
+    templates.filters.update(
+        comment=_comment, number=lambda value: repr(float(value)), fll_names=_with_fll_names
+    )
     return templates.get_template(f"{template}.jinja").render(version=__version__, **values)
 
 
@@ -41,7 +43,9 @@ def _with_fll_names(rule_base: RuleBase) -> RuleBase:
         Variable(name, low, high, _identifiers(labels, names))
         for name, (_, low, high, labels) in zip(names, variables, strict=True)
     )
-    return RuleBase(renamed[: len(rule_base.inputs)], renamed[len(rule_base.inputs) :], rule_base.rules)
+    return RuleBase(
+        renamed[: len(rule_base.inputs)], renamed[len(rule_base.inputs) :], rule_base.rules
+    )
 
 
 def _identifiers(names: Iterable[str], taken: Iterable[str]) -> tuple[str, ...]:

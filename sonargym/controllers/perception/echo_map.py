@@ -24,27 +24,31 @@ MEMORY = 4.3  # of travel
 
 @kernel
 def update_echo_map(scan: Scan, scale: Record, echo_map: Record) -> None:
-    frame, readings = scan
+    estimate, readings = scan
     for index in range(echo_map.count - 1, -1, -1):
         echo = echo_map.echoes[index]
-        is_far = squared(echo.at - frame.at) > (MAP_RADIUS * scale.reach) ** 2
-        if is_far or frame.travel - echo.travel > MEMORY * scale.reach or _is_refuted(scan, echo):
+        is_far = squared(echo.at - estimate.at) > (MAP_RADIUS * scale.reach) ** 2
+        if (
+            is_far
+            or estimate.travel - echo.travel > MEMORY * scale.reach
+            or _is_refuted(scan, echo)
+        ):
             _drop(echo_map, index)
     for reading in readings:
-        if reading.is_fresh and reading.range < frame.max_range:
+        if reading.is_fresh and reading.range < estimate.max_range:
             facing = _likely_direction(scan, reading)
             at = reading.origin + scaled(facing, reading.range)
             echo = _make_room(echo_map, at, SAME_POINT * scale.body)
             echo.at = at
             echo.facing = facing
             echo.range = reading.range
-            echo.travel = frame.travel
+            echo.travel = estimate.travel
 
 
 @kernel
 def _is_refuted(scan: Scan, echo: Record) -> bool:
     """Only a nearer ping counts: one from elsewhere may just have glanced off a smooth surface."""
-    slope = math.tan(max(scan.frame.half_cone, MIN_HALF_CONE))
+    slope = math.tan(max(scan.estimate.half_cone, MIN_HALF_CONE))
     is_refuted = False
     for reading in scan.readings:
         seen = seen_along(echo.at - reading.origin, reading.axis)
@@ -56,11 +60,15 @@ def _is_refuted(scan: Scan, echo: Record) -> bool:
 @kernel
 def _likely_direction(scan: Scan, reading: Record) -> complex:
     """A slanted surface echoes along the cone's edge, on the side of a neighbour that reads less."""
-    half_cone = scan.frame.half_cone
+    half_cone = scan.estimate.half_cone
     side = 0.0
     for other in scan.readings:
         turn = seen_along(other.axis, reading.axis)
-        if other.range < reading.range and turn.real > 0.0 and 0.0 < abs(turn.imag) < 2.5 * half_cone:
+        if (
+            other.range < reading.range
+            and turn.real > 0.0
+            and 0.0 < abs(turn.imag) < 2.5 * half_cone
+        ):
             side += math.copysign(1.0, turn.imag)
     return reading.axis * cmath.rect(1.0, min(max(side, -1.0), 1.0) * CONE_EDGE * half_cone)
 

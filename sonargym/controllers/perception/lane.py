@@ -26,7 +26,7 @@ CENTRING_STEP = 0.19
 
 @kernel
 def find_lane(
-    frame: Record, scale: Record, settings: Record, points: Floats, wall: complex, winding: float
+    estimate: Record, scale: Record, settings: Record, points: Floats, wall: complex, winding: float
 ) -> tuple[complex, complex, float]:
     """Where the lane begins, beside the robot; its direction; and its distance from the wall there.
 
@@ -35,9 +35,13 @@ def find_lane(
     the robot, and `winding` how far the robot has turned to the right (rad).
     """
     contact = points[_nearest(points, wall)]
-    normal = first_normal = unit(frame.at - contact)
-    radius = 0.5 * settings.passage * scale.body * (ISLAND_BALL if winding > ROUND_AN_ISLAND else 1.0)
-    while radius > LEAST_BALL * frame.radius and _is_shut_in(points, contact, normal, radius, scale):
+    normal = first_normal = unit(estimate.at - contact)
+    radius = (
+        0.5 * settings.passage * scale.body * (ISLAND_BALL if winding > ROUND_AN_ISLAND else 1.0)
+    )
+    while radius > LEAST_BALL * estimate.radius and _is_shut_in(
+        points, contact, normal, radius, scale
+    ):
         radius *= SHRINKING
     start, offset = _centred(points, contact + scaled(normal, radius), scale)
     direction = 1j * normal  # back the way that it came, unless the lane leads somewhere
@@ -60,7 +64,9 @@ def find_lane(
 
 
 @kernel
-def _pivot(points: Floats, contact: complex, normal: complex, radius: float) -> tuple[complex, complex]:
+def _pivot(
+    points: Floats, contact: complex, normal: complex, radius: float
+) -> tuple[complex, complex]:
     """Turn the ball clockwise about its contact, until it touches another point or has done a step.
 
     Returns its new contact, and the direction from there to its centre.
@@ -83,7 +89,9 @@ def _pivot(points: Floats, contact: complex, normal: complex, radius: float) -> 
 
 
 @kernel
-def _is_shut_in(points: Floats, contact: complex, normal: complex, radius: float, scale: Record) -> bool:
+def _is_shut_in(
+    points: Floats, contact: complex, normal: complex, radius: float, scale: Record
+) -> bool:
     start = contact + scaled(normal, radius)
     for _ in range(MAX_PIVOTS):
         contact, normal = _pivot(points, contact, normal, radius)

@@ -45,14 +45,14 @@ def build_line_map(scan: Scan) -> LineMap:
 @kernel
 def update_lines(scan: Scan, scale: Record, line_map: LineMap) -> None:
     """Cut the scan into lines, and merge each into the map."""
-    frame, points, lines = scan.frame, line_map.points, line_map.lines
-    if frame.steps == 1:
+    estimate, points, lines = scan.estimate, line_map.points, line_map.lines
+    if estimate.steps == 1:
         for line in lines:
             line.count = 0.0
     count = 0
     for position in range(len(points)):
         echo = scan.readings[line_map.order[position]]
-        if echo.is_fresh and echo.range < min(frame.max_range, NEAR * scale.reach):
+        if echo.is_fresh and echo.range < min(estimate.max_range, NEAR * scale.reach):
             point, last = points[count], points[max(count - 1, 0)]
             at = echo.origin + echo.range * echo.axis
             point.x, point.y = at.real, at.imag
@@ -62,11 +62,11 @@ def update_lines(scan: Scan, scale: Record, line_map: LineMap) -> None:
     while first < count:
         end = split_and_merge(points, first, count, SPLIT * scale.reach)
         fit(points, first, end, lines[MAX_LINES])
-        _integrate(frame, scale, lines)
+        _integrate(estimate, scale, lines)
         first = end
     for index in range(MAX_LINES):
         line = lines[index]
-        if length(*_nearest(line, frame.at.real, frame.at.imag)) > FORGET * scale.reach:
+        if length(*_nearest(line, estimate.at.real, estimate.at.imag)) > FORGET * scale.reach:
             line.count = 0.0
 
 
@@ -139,7 +139,12 @@ def _refit(line: Record, other: Record) -> None:
     angle, _ = normal_form(line)
     ux, uy = -math.sin(angle), math.cos(angle)
     low, high = math.inf, -math.inf
-    for x, y in ((line.x0, line.y0), (line.x1, line.y1), (other.x0, other.y0), (other.x1, other.y1)):
+    for x, y in (
+        (line.x0, line.y0),
+        (line.x1, line.y1),
+        (other.x0, other.y0),
+        (other.x1, other.y1),
+    ):
         place = (x - line.x) * ux + (y - line.y) * uy
         low, high = min(low, place), max(high, place)
     line.x0, line.y0, line.x1, line.y1 = (
@@ -156,7 +161,7 @@ def _nearest(line: Record, x: float, y: float) -> tuple[float, float]:
 
 
 @kernel
-def _integrate(frame: Record, scale: Record, lines: Records) -> None:
+def _integrate(estimate: Record, scale: Record, lines: Records) -> None:
     """Merge the new line with the nearest that it overlaps, or else let it replace the oldest."""
     new = lines[MAX_LINES]
     best, best_distance, spare = -1, MERGE * scale.reach, 0
@@ -166,8 +171,14 @@ def _integrate(frame: Record, scale: Record, lines: Records) -> None:
             spare = index
         if line.count == 0.0:
             continue
-        to_first, to_last = length(*_nearest(line, new.x0, new.y0)), length(*_nearest(line, new.x1, new.y1))
-        if min(min(to_first, to_last), length(*_nearest(new, line.x, line.y))) > OVERLAP * scale.reach:
+        to_first, to_last = (
+            length(*_nearest(line, new.x0, new.y0)),
+            length(*_nearest(line, new.x1, new.y1)),
+        )
+        if (
+            min(min(to_first, to_last), length(*_nearest(new, line.x, line.y)))
+            > OVERLAP * scale.reach
+        ):
             continue
         dx, dy = line.x1 - line.x0, line.y1 - line.y0
         if length(dx, dy) > OVERLAP * scale.reach:  # long enough to have a direction
@@ -178,34 +189,38 @@ def _integrate(frame: Record, scale: Record, lines: Records) -> None:
     line = lines[best if best >= 0 else spare]
     if best < 0:
         line.count, line.x0, line.y0, line.x1, line.y1 = 0.0, new.x0, new.y0, new.x1, new.y1
-    line.count, line.heard = min(line.count, MAX_COUNT), frame.steps
+    line.count, line.heard = min(line.count, MAX_COUNT), estimate.steps
     _pool(line, new.count, new.x, new.y, new.xx, new.xy, new.yy)
     _refit(line, new)
 
 
 @kernel
-def look_at_lines(frame: Record, scale: Record, lines: Records, view: Record) -> None:
-    cos, sin = frame.facing.real, frame.facing.imag
-    lead = LEAD * scale.reach * frame.speed / scale.top_speed
+def look_at_lines(estimate: Record, scale: Record, lines: Records, view: Record) -> None:
+    cos, sin = estimate.facing.real, estimate.facing.imag
+    lead = LEAD * scale.reach * estimate.speed / scale.top_speed
     for index in range(MAX_LINES):
         line = lines[index]
         if line.count == 0.0:
             continue
-        dx, dy = _nearest(line, frame.at.real, frame.at.imag)
-        distance, ahead, leftward = max(length(dx, dy), 1e-9), dx * cos + dy * sin, dy * cos - dx * sin
-        is_in_path = ahead > 0.0 and _crosses_path(line, frame, cos, sin)
+        dx, dy = _nearest(line, estimate.at.real, estimate.at.imag)
+        distance, ahead, leftward = (
+            max(length(dx, dy), 1e-9),
+            dx * cos + dy * sin,
+            dy * cos - dx * sin,
+        )
+        is_in_path = ahead > 0.0 and _crosses_path(line, estimate, cos, sin)
         if leftward < 0.0 or is_in_path:
-            right = distance - frame.radius - lead * max(2.0 * ahead / distance - 1.0, 0.0)
+            right = distance - estimate.radius - lead * max(2.0 * ahead / distance - 1.0, 0.0)
             if right < view.right:
                 view.right, view.found = right, True
                 view.angle = wrap(math.atan2(leftward, ahead) + 0.5 * math.pi)
         elif leftward > 0.5 * distance:
-            view.left = min(view.left, leftward - frame.radius)
+            view.left = min(view.left, leftward - estimate.radius)
 
 
 @kernel
-def _crosses_path(line: Record, frame: Record, cos: float, sin: float) -> bool:
+def _crosses_path(line: Record, estimate: Record, cos: float, sin: float) -> bool:
     """Whether the robot would meet the line by driving straight on, within the horizon."""
-    first = (line.y0 - frame.at.imag) * cos - (line.x0 - frame.at.real) * sin
-    last = (line.y1 - frame.at.imag) * cos - (line.x1 - frame.at.real) * sin
-    return min(first, last) < 0.5 * frame.radius and max(first, last) > -frame.radius
+    first = (line.y0 - estimate.at.imag) * cos - (line.x0 - estimate.at.real) * sin
+    last = (line.y1 - estimate.at.imag) * cos - (line.x1 - estimate.at.real) * sin
+    return min(first, last) < 0.5 * estimate.radius and max(first, last) > -estimate.radius

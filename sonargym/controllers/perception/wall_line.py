@@ -14,24 +14,27 @@ WALL_LINE = layout("back front lead", "is_known", at="c16", along="c16")
 MAX_LINE_POINTS = 32
 
 LEAD_RATE = 0.2  # the weight of each scan in the usual lead
-MIN_FACING = 0.77  # the cosine of the widest incidence of an echo that belongs to the line
 
 # Metres, at the Nomad's scale:
-RIGHT_BONUS = 0.45  # an echo straight to the right counts as this much nearer, and one to the left farther
+RIGHT_BONUS = (
+    0.45  # an echo straight to the right counts as this much nearer, and one to the left farther
+)
 ON_LINE = 0.055
 FIT_BEHIND = 1.5
 FIT_AHEAD = 0.55  # less than a passage's width, or the line would bridge one
 SLOPE_PRIOR = 0.055  # the last direction weighs as much as one echo this far along it
-STILL_HEARD = 0.055  # the wall goes on while its foremost echo is this far ahead of the robot's centre,
+STILL_HEARD = (
+    0.055  # the wall goes on while its foremost echo is this far ahead of the robot's centre,
+)
 LEAD_SLACK = 0.12  # or within this of its usual lead
 RUN_ON = 1.1  # ahead of the robot, but no farther than it has been heard
 POINT_SPACING = 0.15
 
 
 @kernel
-def fit_wall_line(frame: Record, scale: Record, echoes: Records, line: Record) -> None:
+def fit_wall_line(estimate: Record, scale: Record, echoes: Records, line: Record) -> None:
     """Fit the line from the nearest echo on the right, in its last direction if that echo is on it."""
-    first = _nearest_on_right(frame, scale, echoes)
+    first = _nearest_on_right(estimate, scale, echoes)
     if not (line.is_known and _belongs(first, line, scale)):
         line.along = 1j * first.facing
         line.lead = 2.0 * LEAD_SLACK * scale.reach
@@ -57,11 +60,11 @@ def fit_wall_line(frame: Record, scale: Record, echoes: Records, line: Record) -
 
 
 @kernel
-def _nearest_on_right(frame: Record, scale: Record, echoes: Records) -> Record:
+def _nearest_on_right(estimate: Record, scale: Record, echoes: Records) -> Record:
     nearest = 0
     least = math.inf
     for index in range(len(echoes)):
-        seen = seen_along(echoes[index].at - frame.at, frame.facing)
+        seen = seen_along(echoes[index].at - estimate.at, estimate.facing)
         cost = size(seen) + RIGHT_BONUS * scale.reach * unit(seen).imag
         if cost < least:
             nearest = index
@@ -71,15 +74,16 @@ def _nearest_on_right(frame: Record, scale: Record, echoes: Records) -> Record:
 
 @kernel
 def _belongs(echo: Record, line: Record, scale: Record) -> bool:
-    is_on_line = abs(seen_along(echo.at - line.at, line.along).imag) < ON_LINE * scale.reach
-    return is_on_line and -seen_along(echo.facing, line.along).imag > MIN_FACING
+    return abs(seen_along(echo.at - line.at, line.along).imag) < ON_LINE * scale.reach
 
 
 @kernel
-def wall_points(frame: Record, scale: Record, echoes: Records, line: Record, points: Floats) -> int:
+def wall_points(
+    estimate: Record, scale: Record, echoes: Records, line: Record, points: Floats
+) -> int:
     """Write points along the line, one of them beside the robot, and the echoes off it; returns how many."""
     spacing = POINT_SPACING * scale.reach
-    beside = seen_along(frame.at - line.at, line.along).real
+    beside = seen_along(estimate.at - line.at, line.along).real
     end = line.front
     line.lead += LEAD_RATE * (line.front - beside - line.lead)
     if line.front - beside > min(STILL_HEARD * scale.reach, line.lead - LEAD_SLACK * scale.reach):

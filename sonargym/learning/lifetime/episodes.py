@@ -20,11 +20,24 @@ from sonargym.controllers.goal_seeker import (
 from sonargym.controllers.goal_setup import GoalSetup
 from sonargym.controllers.observation import single
 from sonargym.envs.goal_course import goal_step_limit
-from sonargym.envs.goal_task import begin_seeking, goal_command, has_arrived, new_goal_task, reckon, sight
-from sonargym.learning.lifetime.quick_rays import Sights, has_plain_rays, index_sights, new_fan, scan
+from sonargym.envs.goal_task import (
+    begin_seeking,
+    goal_command,
+    has_arrived,
+    new_goal_task,
+    reckon,
+    sight,
+)
+from sonargym.learning.lifetime.quick_rays import (
+    Sights,
+    has_plain_rays,
+    index_sights,
+    new_fan,
+    scan,
+)
 from sonargym.plane import Pose
-from sonargym.robots.kinematic import glide
-from sonargym.robots.simulation import (
+from sonargym.robots.simulators.kinematic import step_kinematic
+from sonargym.robots.simulators.simulation import (
     Simulation,
     build_simulation,
     free_share,
@@ -68,14 +81,21 @@ class Arena(NamedTuple):
 
     def copy(self) -> "Arena":
         """Another robot in the same world."""
-        return self._replace(**{name: deepcopy(getattr(self, name)) for name in ("task", "fan", "simulation", "pilot")})
+        return self._replace(
+            **{
+                name: deepcopy(getattr(self, name))
+                for name in ("task", "fan", "simulation", "pilot")
+            }
+        )
 
 
 def build_arena(world: World, setup: GoalSetup) -> Arena:
     robot, fan = setup.robot, new_fan(setup.robot)
     is_quick = has_plain_rays(robot) and not world.movers
     return Arena(
-        new_record(RULES, side=setup.side, step_limit=goal_step_limit(world, setup), is_quick=is_quick),
+        new_record(
+            RULES, side=setup.side, step_limit=goal_step_limit(world, setup), is_quick=is_quick
+        ),
         new_goal_task(setup),
         np.array(world.goals, float),
         world.walls,
@@ -101,14 +121,20 @@ def tally(summary: Floats, pilot: Record, bearing: float, distance: float) -> No
 
 
 @kernel
-def conclude(summary: Floats, step_limit: int, side: float, distance: float, arrived: bool, bumped: bool) -> None:
+def conclude(
+    summary: Floats, step_limit: int, side: float, distance: float, arrived: bool, bumped: bool
+) -> None:
     """Turn the sums into the variables, at the end of an episode that leaves the goal at that distance."""
     for index in range(ANGLE, FINAL_DISTANCE):
         summary[index] /= summary[TIME]
     summary[TIME] /= step_limit
     summary[ANGLE] /= np.pi
     summary[DISTANCE] /= side
-    summary[FINAL_DISTANCE], summary[SUCCESS], summary[COLLISION] = single(distance) / side, arrived, bumped
+    summary[FINAL_DISTANCE], summary[SUCCESS], summary[COLLISION] = (
+        single(distance) / side,
+        arrived,
+        bumped,
+    )
 
 
 @kernel
@@ -133,7 +159,7 @@ def _drive(arena: Arena, summary: Floats) -> float:
         bearing, distance = sight(arena.goals, reckon(task, odometry(body)))
         look(pilot, arena.sources, simulation.ranges)
         tally(summary, pilot, bearing, distance)
-        glide(simulation, arena.walls, *goal_command(task, *decide(pilot, bearing)))
+        step_kinematic(simulation, arena.walls, *goal_command(task, *decide(pilot, bearing)))
         if body.bumper or has_arrived(task, arena.goals, true_pose(body), False):
             break
     return sight(arena.goals, reckon(task, odometry(body)))[1]
@@ -179,7 +205,9 @@ def _roll(body: Record, cos: float, sin: float, stride: float, turn: float) -> t
 
 
 @kernel
-def run_episodes(arena: Arena, genomes: Floats, starts: Floats, seeds: Ints, summaries: Floats) -> None:
+def run_episodes(
+    arena: Arena, genomes: Floats, starts: Floats, seeds: Ints, summaries: Floats
+) -> None:
     """Run each genome from each start (x, y, heading). `summaries` has the shape (genomes, starts, SUMMARY)."""
     for member in range(len(genomes)):
         for run in range(len(starts)):

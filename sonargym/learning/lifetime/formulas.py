@@ -32,7 +32,13 @@ def _simplified(token: Token, a: Sum | None = None, b: Sum | None = None) -> Sum
     if a is None:
         return {Term(token, 0.0, MAX_DISTANCE if token.endswith("D") else 1.0): 1.0}
     if b is None:
-        return _product(a, a) if token == "square" else _absolute(a) if token == "abs" else _combined((a, -1.0))
+        return (
+            _product(a, a)
+            if token == "square"
+            else _absolute(a)
+            if token == "abs"
+            else _combined((a, -1.0))
+        )
     if token in ("+", "-"):
         return _combined((a, 1.0), (b, 1.0 if token == "+" else -1.0))
     return _product(a, b) if token == "*" else _extreme(token, a, b)
@@ -63,7 +69,11 @@ def _extreme(name: str, a: Sum, b: Sum) -> Sum:
     low, high = _bounds(_combined((a, 1.0), (b, -1.0)))
     if low >= 0 or high <= 0:
         return a if (low >= 0) == (pick is max) else b
-    return {Term(f"{name}({', '.join(sorted(map(_text, (a, b))))})", *map(pick, _bounds(a), _bounds(b))): 1.0}
+    return {
+        Term(
+            f"{name}({', '.join(sorted(map(_text, (a, b))))})", *map(pick, _bounds(a), _bounds(b))
+        ): 1.0
+    }
 
 
 def _product(a: Sum, b: Sum) -> Sum:
@@ -86,7 +96,9 @@ def _as_term(a: Sum) -> tuple[Term, float]:
 
 def _text(a: Sum) -> str:
     text = ""
-    for term, factor in sorted(a.items(), key=lambda item: (item[0] == ONE, item[1] < 0, item[0].text)):
+    for term, factor in sorted(
+        a.items(), key=lambda item: (item[0] == ONE, item[1] < 0, item[0].text)
+    ):
         size = "" if term != ONE and math.isclose(abs(factor), 1.0) else f"{abs(factor):.4g}"
         text += (" - " if factor < 0 else " + ") + "*".join(filter(None, (size, term.text)))
     return ("-" * text.startswith(" -") + text[3:]) or "0"

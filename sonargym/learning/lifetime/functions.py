@@ -15,7 +15,9 @@ from sonargym.errors import InputError, choose
 from sonargym.learning.lifetime.episodes import SUMMARY
 
 ARITY = {"+": 2, "-": 2, "*": 2, "max": 2, "min": 2, "neg": 1, "abs": 1, "square": 1}
-ADD, SUBTRACT, MULTIPLY, MAX, MIN, NEGATE, ABS, SQUARE, CONSTANT, FIRST_VARIABLE = range(len(ARITY) + 2)
+ADD, SUBTRACT, MULTIPLY, MAX, MIN, NEGATE, ABS, SQUARE, CONSTANT, FIRST_VARIABLE = range(
+    len(ARITY) + 2
+)
 MAX_TEXT = 500  # characters of a formula
 
 _SIGNS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*"}
@@ -73,8 +75,13 @@ class Function:
     @cached_property
     def program(self) -> Program:
         names = [*ARITY, "", *SUMMARY]
-        codes = [names.index(token) if isinstance(token, str) else CONSTANT for token in self.postfix]
-        return Program(np.array(codes), np.array([0.0 if isinstance(each, str) else each for each in self.postfix]))
+        codes = [
+            names.index(token) if isinstance(token, str) else CONSTANT for token in self.postfix
+        ]
+        return Program(
+            np.array(codes),
+            np.array([0.0 if isinstance(each, str) else each for each in self.postfix]),
+        )
 
 
 def _tokens(node: ast.expr) -> Iterator[Token]:
@@ -106,7 +113,9 @@ def run_program(program: Program, summary: Floats, stack: Floats) -> float:
         code = program.codes[index]
         if code >= CONSTANT:
             top += 1
-            stack[top] = program.constants[index] if code == CONSTANT else summary[code - FIRST_VARIABLE]
+            stack[top] = (
+                program.constants[index] if code == CONSTANT else summary[code - FIRST_VARIABLE]
+            )
         elif code >= NEGATE:
             a = stack[top]
             stack[top] = -a if code == NEGATE else abs(a) if code == ABS else a * a

@@ -8,13 +8,14 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from sonargym.arguments import Within, checked
-from sonargym.compiled import Floats, spread
+from sonargym.compiled import Floats
 from sonargym.learning.lifetime.functions import Function
 from sonargym.learning.lifetime.practice import Practice, Schedule
 from sonargym.learning.lifetime.scores import BASELINES, fresh_scores, race
 from sonargym.learning.lifetime.search import PRACTISING, FunctionSearch, Scorer, derived_seed
 from sonargym.learning.lifetime.ssga import Ssga
 from sonargym.progress import Progress, silent
+from sonargym.threads import parallel_map
 
 PUPIL_RUNS, PUPILS = 20, 10  # SSGAs whose best members go on to practice, and how many of each
 ONE_WORLD_EPISODES, MAX_EPISODES = 40, 150  # for each child in practice
@@ -60,12 +61,16 @@ def find_function(score: Scorer, search: FunctionSearch, progress: Progress = si
         progress(f"Testing {name} functions", tests, search.budget)
     progress(f"Racing the best {name} functions", 0, 1)
     finalists = race(score, list(search.members), search.seed)
-    finding = Finding(finalists[0], fresh_scores(score, finalists[0], search.seed), search, finalists)
+    finding = Finding(
+        finalists[0], fresh_scores(score, finalists[0], search.seed), search, finalists
+    )
     progress(f"Racing the best {name} functions", 1, 1)
     return finding
 
 
-def find_baselines(score: Scorer, like: FunctionSearch, progress: Progress = silent) -> dict[str, Finding]:
+def find_baselines(
+    score: Scorer, like: FunctionSearch, progress: Progress = silent
+) -> dict[str, Finding]:
     """A random search with the same budget and race, and the fixed functions, on the same fresh seeds."""
     random_search = FunctionSearch(like.seed, like.size, like.iterations, is_random=True)
     findings = {"random search": find_function(score, random_search, progress)}
@@ -75,13 +80,19 @@ def find_baselines(score: Scorer, like: FunctionSearch, progress: Progress = sil
     return findings
 
 
-def hand_over(ssgas: Sequence[Ssga], function: Function, epochs: int, seed: int, progress: Progress = silent) -> Floats:
+def hand_over(
+    ssgas: Sequence[Ssga], function: Function, epochs: int, seed: int, progress: Progress = silent
+) -> Floats:
     """The genome to keep: controllers are learned under the function, and the best of them practise."""
 
     def pupils(run: int) -> Floats:
         population = ssgas[run % len(ssgas)].run(function, derived_seed(seed, PRACTISING, run))
         return population.genomes[np.argsort(population.scores, kind="stable")[:PUPILS]]
 
-    practice = Practice([ssga.world for ssga in ssgas], ssgas[0].setup, derived_seed(seed, PRACTISING, PUPIL_RUNS))
+    practice = Practice(
+        [ssga.world for ssga in ssgas], ssgas[0].setup, derived_seed(seed, PRACTISING, PUPIL_RUNS)
+    )
     schedule = Schedule(epochs, CHILDREN, min(ONE_WORLD_EPISODES * len(ssgas), MAX_EPISODES))
-    return practice.improve(np.vstack(spread(pupils, range(PUPIL_RUNS))), ssgas[0].size, schedule, progress)
+    return practice.improve(
+        np.vstack(parallel_map(pupils, range(PUPIL_RUNS))), ssgas[0].size, schedule, progress
+    )

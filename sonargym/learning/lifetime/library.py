@@ -22,7 +22,10 @@ def _evolvable(formula: str) -> str:
     function = Function.parse(formula)
     if len(function) > MAX_NODES:
         raise ValueError(f"it has more than {MAX_NODES} nodes")
-    if barred := {token for token in function.postfix if isinstance(token, str)} - {*ARITY, *VARIABLES}:
+    if barred := {token for token in function.postfix if isinstance(token, str)} - {
+        *ARITY,
+        *VARIABLES,
+    }:
         raise ValueError(f"the GP may not use {', '.join(sorted(barred))}")
     return formula
 

@@ -110,7 +110,9 @@ def _scores(population: list[Individual]) -> Floats:
     return np.array([member.fitness.values[0] for member in population])
 
 
-def _episode(env: gymnasium.Env[Any, Any], task: GoalSeekingEnv, controller: GoalController, seed: int) -> Floats:
+def _episode(
+    env: gymnasium.Env[Any, Any], task: GoalSeekingEnv, controller: GoalController, seed: int
+) -> Floats:
     agent, summary = controller.agent(), np.zeros(len(SUMMARY))
     observation, info = env.reset(seed=seed)
     terminated = truncated = False
@@ -119,5 +121,7 @@ def _episode(env: gymnasium.Env[Any, Any], task: GoalSeekingEnv, controller: Goa
         tally(summary, agent.pilot, observation.item(GOAL_BEARING), observation.item(GOAL_DISTANCE))
         observation, _, terminated, truncated, info = env.step(action)
     distance = observation.item(GOAL_DISTANCE)
-    conclude(summary, task.step_limit, task.setup.side, distance, info["is_success"], info["bumper"])
+    conclude(
+        summary, task.step_limit, task.setup.side, distance, info["is_success"], info["bumper"]
+    )
     return summary

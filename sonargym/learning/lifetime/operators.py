@@ -7,7 +7,10 @@ from sonargym.controllers.goal_seeker import GENES, LABELS, MAX_RULES, SPEED, ST
 from sonargym.plane import clip
 from sonargym.rng import normal, uniform
 
-FIRST_CHANGE, FIRST_DEVIATION = 0.2, 0.5  # how the first population differs from the rules that it starts from
+FIRST_CHANGE, FIRST_DEVIATION = (
+    0.2,
+    0.5,
+)  # how the first population differs from the rules that it starts from
 CHANGE = 0.02  # the chance of each discrete gene
 ALPHA, BETA = 0.2, 0.02  # of eq. 4
 
@@ -32,7 +35,9 @@ def perturb(stream: Record, genome: Floats, change: float, deviation: float) -> 
             if uniform(stream) < change:
                 values = 2 if gene == VALID else _LABELS
                 genome[rule, gene] = (genome[rule, gene] + 1 + _below(stream, values - 1)) % values
-        genome[rule, STEERING] = clip(genome[rule, STEERING] + deviation * normal(stream), -1.0, 1.0)
+        genome[rule, STEERING] = clip(
+            genome[rule, STEERING] + deviation * normal(stream), -1.0, 1.0
+        )
         genome[rule, SPEED] = clip(genome[rule, SPEED] + deviation * normal(stream), 0.0, 1.0)
 
 
@@ -65,7 +70,9 @@ def cross(stream: Record, first: Floats, second: Floats, child: Floats) -> None:
     point = 1 + _below(stream, MAX_RULES * GENES - 1)
     for rule in range(MAX_RULES):
         for gene in range(GENES):
-            child[rule, gene] = first[rule, gene] if rule * GENES + gene < point else second[rule, gene]
+            child[rule, gene] = (
+                first[rule, gene] if rule * GENES + gene < point else second[rule, gene]
+            )
 
 
 @kernel
@@ -77,7 +84,9 @@ def mutation_deviation(scores: Floats, parent: int) -> float:
     for score in scores:
         if math.isfinite(score):
             low, high = min(low, score), max(high, score)
-    return BETA + (ALPHA * (scores[parent] - low) / (high - low) if 0.0 < high - low < math.inf else 0.0)
+    return BETA + (
+        ALPHA * (scores[parent] - low) / (high - low) if 0.0 < high - low < math.inf else 0.0
+    )
 
 
 @kernel

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from sonargym.compiled import Floats, Ints, cores, spread
+from sonargym.compiled import Floats, Ints
 from sonargym.controllers.goal_setup import GoalSetup
 from sonargym.envs.goal_course import goal_start
 from sonargym.learning.lifetime.episodes import (
@@ -28,6 +28,7 @@ from sonargym.learning.lifetime.episodes import (
 )
 from sonargym.learning.lifetime.operators import cross, mutate, new_stream, select
 from sonargym.progress import Progress, silent
+from sonargym.threads import cores, parallel_map
 from sonargym.worlds.walls import distance_to_walls
 from sonargym.worlds.world import World
 
@@ -55,7 +56,9 @@ class Drill(NamedTuple):
 def scattered_starts(world: World, setup: GoalSetup, rng: Generator, count: int) -> Floats:
     """Poses that are evenly spread within START_OFF of the world's start, and clear of its walls."""
     start, off = goal_start(world, setup), np.multiply(START_OFF, (setup.size, setup.size, 1))
-    room = min(1.5 * setup.robot.radius, distance_to_walls(world.walls, float(start.x), float(start.y)))
+    room = min(
+        1.5 * setup.robot.radius, distance_to_walls(world.walls, float(start.x), float(start.y))
+    )
     starts = np.tile(np.array(start, float), (count, 1))
     for row in starts:
         for x, y, heading in (start + off * rng.uniform(-1, 1, 3) for _ in range(20)):
@@ -82,7 +85,9 @@ class Practice:
         self._arenas: dict[int, Arena] = {}
         self._rng, self._stream = np.random.default_rng(seed), new_stream(seed)
 
-    def improve(self, genomes: Floats, size: int, schedule: Schedule, progress: Progress = silent) -> Floats:
+    def improve(
+        self, genomes: Floats, size: int, schedule: Schedule, progress: Progress = silent
+    ) -> Floats:
         """The best genome of a population that begins as the `size` best of `genomes`."""
         genomes = _rounded(genomes)
         for epoch in range(schedule.epochs):
@@ -93,9 +98,14 @@ class Practice:
                 kept = np.argsort(scores, kind="stable")[:size]
                 genomes, scores = genomes[kept], scores[kept]
                 children = self._litter(genomes, scores)
-                genomes, scores = np.vstack([genomes, children]), np.append(scores, self._costs(children, drills))
+                genomes, scores = (
+                    np.vstack([genomes, children]),
+                    np.append(scores, self._costs(children, drills)),
+                )
         progress("Practising from many starts", schedule.epochs, schedule.epochs)
-        return genomes[self._costs(genomes, self._drills(FINAL_SAMPLES * schedule.episodes)).argmin()]
+        return genomes[
+            self._costs(genomes, self._drills(FINAL_SAMPLES * schedule.episodes)).argmin()
+        ]
 
     def _litter(self, genomes: Floats, scores: Floats) -> Floats:
         children = np.empty((LITTER, *genomes.shape[1:]))
@@ -127,7 +137,11 @@ class Practice:
 
         if len(drills) == 1:
             parts = np.array_split(genomes, 2 * cores())
-            summaries = np.vstack(spread(run, [(drills[0].arena.copy(), part, drills[0]) for part in parts]))
+            summaries = np.vstack(
+                parallel_map(run, [(drills[0].arena.copy(), part, drills[0]) for part in parts])
+            )
         else:
-            summaries = np.hstack(spread(run, [(drill.arena, genomes, drill) for drill in drills]))
+            summaries = np.hstack(
+                parallel_map(run, [(drill.arena, genomes, drill) for drill in drills])
+            )
         return cost(summaries).mean(axis=1)

@@ -21,7 +21,12 @@ CELLS_IN_REACH = 5
 MAX_CELLS = 500  # along a side
 
 EDGE = layout("x y ux uy length")
-FAN = layout("radius max_range reach", ux=("f8", DIRECTIONS), uy=("f8", DIRECTIONS), nearness=("f8", DIRECTIONS))
+FAN = layout(
+    "radius max_range reach",
+    ux=("f8", DIRECTIONS),
+    uy=("f8", DIRECTIONS),
+    nearness=("f8", DIRECTIONS),
+)
 
 
 class Sights(NamedTuple):
@@ -37,9 +42,12 @@ def has_plain_rays(robot: Robot) -> bool:
     """Whether the short cut applies. It also leaves out odometry, which must therefore be exact."""
     sonar = robot.sonar
     return (
-        (len(sonar.sensors), sonar.rays, sonar.specular, sonar.ring_time) == (DIRECTIONS, 1, False, 0.0)
+        (len(sonar.sensors), sonar.rays, sonar.specular, sonar.ring_time)
+        == (DIRECTIONS, 1, False, 0.0)
         and all(sensor.x is None for sensor in sonar.sensors)
-        and np.allclose([sensor.angle_deg for sensor in sonar.sensors], ANGLES_DEG, rtol=0, atol=0.1)
+        and np.allclose(
+            [sensor.angle_deg for sensor in sonar.sensors], ANGLES_DEG, rtol=0, atol=0.1
+        )
         and not any(robot.odometry.model_dump().values())
         and robot.max_speed * robot.period <= sonar.max_range
     )
@@ -48,7 +56,9 @@ def has_plain_rays(robot: Robot) -> bool:
 def new_fan(robot: Robot) -> Record:
     angles = np.resize(robot.mounts[:, 2], DIRECTIONS)
     radius, far = robot.radius, robot.sonar.max_range
-    return new_record(FAN, radius=radius, max_range=far, reach=radius + far, ux=np.cos(angles), uy=np.sin(angles))
+    return new_record(
+        FAN, radius=radius, max_range=far, reach=radius + far, ux=np.cos(angles), uy=np.sin(angles)
+    )
 
 
 def index_sights(world: World, reach: float) -> Sights:
@@ -70,14 +80,23 @@ def index_sights(world: World, reach: float) -> Sights:
     near = edges[seen]
     faces = near["ux"] * (y[cells] - near["y"]) - near["uy"] * (x[cells] - near["x"]) > -margin
     grid = new_record(GRID, x=left, y=bottom, cell=cell, columns=columns, rows=rows)
-    return Sights(grid, np.searchsorted(cells[faces], np.arange(columns * rows + 1)), seen[faces].astype("i4"), edges)
+    return Sights(
+        grid,
+        np.searchsorted(cells[faces], np.arange(columns * rows + 1)),
+        seen[faces].astype("i4"),
+        edges,
+    )
 
 
 @kernel
-def scan(sights: Sights, fan: Record, x: float, y: float, cos: float, sin: float, ranges: Floats) -> float:
+def scan(
+    sights: Sights, fan: Record, x: float, y: float, cos: float, sin: float, ranges: Floats
+) -> float:
     """Fill in the exact ranges; returns the gap from the hull to the nearest wall, or the range if that is less."""
     grid = sights.grid
-    cell = int((y - grid.y) * (1.0 / grid.cell)) * grid.columns + int((x - grid.x) * (1.0 / grid.cell))
+    cell = int((y - grid.y) * (1.0 / grid.cell)) * grid.columns + int(
+        (x - grid.x) * (1.0 / grid.cell)
+    )
     least = fan.reach**2
     for ray in range(DIRECTIONS):
         fan.nearness[ray] = 1e-9  # 1 / the distance from the centre

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from functools import partial
 from statistics import fmean
 
-from sonargym.compiled import spread
 from sonargym.learning.lifetime.functions import Function
 from sonargym.learning.lifetime.search import RACING, REPORTING, Result, Scorer, derived_seed
 from sonargym.learning.lifetime.ssga import Ssga
+from sonargym.threads import parallel_map
 
 FINALISTS = 32
 HEATS = (2, 4, 8, 16)  # new seeds in each heat, after which the worse half drops out
@@ -25,13 +25,18 @@ def scorer(*ssgas: Ssga) -> Scorer:
         population = ssgas[seed % len(ssgas)].run(function, seed)
         return Result(population.success, population.summaries[0].tolist())
 
-    return partial(spread, result)
+    return partial(parallel_map, result)
 
 
 def mean_scores(score: Scorer, functions: Sequence[Function], seeds: Sequence[int]) -> list[float]:
     """Each function's mean E over the same seeds."""
-    scores = [result.success for result in score([(function, seed) for function in functions for seed in seeds])]
-    return [fmean(scores[first : first + len(seeds)]) for first in range(0, len(scores), len(seeds))]
+    scores = [
+        result.success
+        for result in score([(function, seed) for function in functions for seed in seeds])
+    ]
+    return [
+        fmean(scores[first : first + len(seeds)]) for first in range(0, len(scores), len(seeds))
+    ]
 
 
 def race(score: Scorer, ranking: Sequence[Function], seed: int) -> list[Function]:
@@ -40,7 +45,9 @@ def race(score: Scorer, ranking: Sequence[Function], seed: int) -> list[Function
     left = len(field)
     for heat in HEATS:
         seeds = [derived_seed(seed, RACING, used + number) for number in range(heat)]
-        for function, mean in zip(field[:left], mean_scores(score, field[:left], seeds), strict=True):
+        for function, mean in zip(
+            field[:left], mean_scores(score, field[:left], seeds), strict=True
+        ):
             totals[function] += heat * mean
         field[:left] = sorted(field[:left], key=lambda function: -totals[function])
         left, used = max(left // 2, 1), used + heat

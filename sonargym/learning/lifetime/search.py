@@ -13,8 +13,8 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from sonargym.learning.genetic import seeded_deap
-from sonargym.learning.lifetime.forecast import promise
 from sonargym.learning.lifetime.functions import Function
+from sonargym.learning.lifetime.surrogate import promise
 from sonargym.learning.lifetime.trees import offspring, random_function
 
 ROUND = 20  # tests that run side by side; fixed, so that the number of cores changes nothing
@@ -40,7 +40,10 @@ BREEDING, SEARCHING, RACING, REPORTING, PRACTISING = range(5)
 
 def derived_seed(seed: int, purpose: int, number: int) -> int:
     """Seeds for different purposes are unrelated, so the search never sees those that are reported."""
-    return int(np.random.SeedSequence([seed, purpose, number]).generate_state(1, np.uint64)[0] >> np.uint64(1))
+    return int(
+        np.random.SeedSequence([seed, purpose, number]).generate_state(1, np.uint64)[0]
+        >> np.uint64(1)
+    )
 
 
 @dataclass
@@ -50,11 +53,15 @@ class FunctionSearch:
     seed: int
     size: int = 150
     iterations: int = 1000
-    ancestors: Sequence[Function] = ()  # the first population holds these, their offspring, and random trees
+    ancestors: Sequence[
+        Function
+    ] = ()  # the first population holds these, their offspring, and random trees
     is_random: bool = False  # the baseline: every newcomer is a random tree
     members: dict[Function, list[float]] = field(default_factory=dict)  # with the E of each test
     newcomers: list[tuple[Function, Result]] = field(default_factory=list)  # every first test
-    history: list[tuple[int, float, float]] = field(default_factory=list)  # tests, the leader's E, the mean E
+    history: list[tuple[int, float, float]] = field(
+        default_factory=list
+    )  # tests, the leader's E, the mean E
 
     @property
     def tests(self) -> int:
@@ -80,13 +87,21 @@ class FunctionSearch:
             is_first = self.tests < self.size
             count = min(ROUND, (self.size if is_first else self.budget) - self.tests)
             with seeded_deap(derived_seed(self.seed, BREEDING, self.tests)):
-                tested = [self._founder(self.tests + k) for k in range(count)] if is_first else self._next_round(count)
+                tested = (
+                    [self._founder(self.tests + k) for k in range(count)]
+                    if is_first
+                    else self._next_round(count)
+                )
             seeds = [derived_seed(self.seed, SEARCHING, self.tests + k) for k in range(count)]
-            for function, result in zip(tested, score(list(zip(tested, seeds, strict=True))), strict=True):
+            for function, result in zip(
+                tested, score(list(zip(tested, seeds, strict=True))), strict=True
+            ):
                 if function not in self.members:
                     self.newcomers.append((function, result))
                 self.members.setdefault(function, []).append(result.success)
-            self.members = {function: self.members[function] for function in self.ranking()[: self.size]}
+            self.members = {
+                function: self.members[function] for function in self.ranking()[: self.size]
+            }
             means = [fmean(scores) for scores in self.members.values()]
             self.history.append((self.tests + count, means[0], fmean(means)))
             yield self.tests
@@ -104,7 +119,9 @@ class FunctionSearch:
         def parent() -> Function:
             return ranking[min(random.choices(range(len(ranking)), k=TOURNAMENT))]
 
-        retested = sorted(ranking[: 2 * RETESTS], key=lambda each: len(self.members[each]))[: RETESTS * count // ROUND]
+        retested = sorted(ranking[: 2 * RETESTS], key=lambda each: len(self.members[each]))[
+            : RETESTS * count // ROUND
+        ]
         births = count - len(retested)
         if self.is_random:
             return retested + [random_function() for _ in range(births)]

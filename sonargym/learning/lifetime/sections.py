@@ -6,9 +6,9 @@ from statistics import fmean, stdev
 
 import numpy as np
 
-from sonargym.evaluation.plots import curves_figure
-from sonargym.evaluation.report import Section
-from sonargym.evaluation.tables import Table
+from sonargym.evaluation.reports.plots import curves_figure
+from sonargym.evaluation.reports.report import Section
+from sonargym.evaluation.reports.tables import Table
 from sonargym.learning.lifetime.formulas import readable
 from sonargym.learning.lifetime.learner import Finding
 from sonargym.learning.lifetime.scores import FRESH_SEEDS
@@ -33,7 +33,9 @@ def functions_table(findings: Mapping[str, Finding]) -> Table:
         "E is the share of an SSGA's final population that reaches a goal. "
         f"Fresh is its mean on {FRESH_SEEDS} new seeds, with the standard error. {verdict(findings)}"
     )
-    return Table(["Method", "Function", "Recorded E", "Fresh E"], rows, caption.strip(), text_columns=2)
+    return Table(
+        ["Method", "Function", "Recorded E", "Fresh E"], rows, caption.strip(), text_columns=2
+    )
 
 
 def verdict(findings: Mapping[str, Finding]) -> str:
@@ -43,7 +45,9 @@ def verdict(findings: Mapping[str, Finding]) -> str:
         if name != "GP":
             lead = np.subtract(findings["GP"].fresh, finding.fresh).tolist()
             is_clear = abs(fmean(lead)) > 2 * _standard_error(lead)
-            outcome = "is level with" if not is_clear else "beats" if fmean(lead) > 0 else "loses to"
+            outcome = (
+                "is level with" if not is_clear else "beats" if fmean(lead) > 0 else "loses to"
+            )
             groups.setdefault(outcome, []).append(name)
     return " ".join(f"The GP {outcome}: {', '.join(names)}." for outcome, names in groups.items())
 
@@ -55,9 +59,16 @@ def functions_section(findings: Mapping[str, Finding]) -> Section:
         if finding.search:
             tests, leader, mean = np.transpose(finding.search.history)
             for label, values in (("leader", leader), ("population's mean", mean)):
-                curves[f"{name}: {label}"] = np.interp(np.arange(tests[-1] + 1), tests, values, left=np.nan).tolist()
+                curves[f"{name}: {label}"] = np.interp(
+                    np.arange(tests[-1] + 1), tests, values, left=np.nan
+                ).tolist()
     figure = curves_figure(curves, "functions tested", "recorded E")
-    return Section("Evaluation functions", [LEGEND], functions_table(findings), figures=[("The search", figure)])
+    return Section(
+        "Evaluation functions",
+        [LEGEND],
+        functions_table(findings),
+        figures=[("The search", figure)],
+    )
 
 
 def _standard_error(values: list[float]) -> float:

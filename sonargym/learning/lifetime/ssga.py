@@ -41,10 +41,20 @@ class Ssga:
         """The final population, which starts from the rules `human`."""
         arena, start, genome = self._prepared
         population = Population(
-            np.tile(genome, (self.size, 1, 1)), np.zeros(self.size), np.zeros((self.size, len(SUMMARY)))
+            np.tile(genome, (self.size, 1, 1)),
+            np.zeros(self.size),
+            np.zeros((self.size, len(SUMMARY))),
         )
         stack = np.zeros(len(function))
-        _evolve(arena.copy(), start, function.program, stack, new_stream(seed), population, self.iterations)
+        _evolve(
+            arena.copy(),
+            start,
+            function.program,
+            stack,
+            new_stream(seed),
+            population,
+            self.iterations,
+        )
         return population
 
     @cached_property
@@ -56,7 +66,13 @@ class Ssga:
 
 @kernel
 def _evolve(
-    arena: Arena, start: Pose, program: Program, stack: Floats, stream: Record, population: Population, iterations: int
+    arena: Arena,
+    start: Pose,
+    program: Program,
+    stack: Floats,
+    stream: Record,
+    population: Population,
+    iterations: int,
 ) -> None:
     genomes, scores, summaries = population
     for step in range(len(genomes) + iterations):

@@ -56,14 +56,20 @@ def offspring(first: Function, second: Function) -> Function:
         if is_crossed:
             child = toolbox.mate(child, _tree(second))[0]
         if not is_crossed or random.random() < MUTATION:
-            child = random.choice([toolbox.replace, toolbox.shorten, toolbox.extend, toolbox.add_term])(child)[0]
+            child = random.choice(
+                [toolbox.replace, toolbox.shorten, toolbox.extend, toolbox.add_term]
+            )(child)[0]
         if len(child) <= MAX_NODES:
             return _function(child)
 
 
 def _tree(function: Function) -> gp.PrimitiveTree:
     def prefix(token: Token, *arguments: list[object]) -> list[object]:
-        node = _PRIMITIVES.mapping[token] if isinstance(token, str) else gp.Terminal(token, False, object)
+        node = (
+            _PRIMITIVES.mapping[token]
+            if isinstance(token, str)
+            else gp.Terminal(token, False, object)
+        )
         return [node, *(each for argument in arguments for each in argument)]
 
     return gp.PrimitiveTree(function.fold(prefix))

@@ -76,7 +76,10 @@ class HardwareBackend:
             with suppress(BrokenPipeError):  # its last words are still to be read
                 guard.stdin.write(json.dumps(request).encode() + b"\n")
                 guard.stdin.flush()
-            message = json.loads(guard.stdout.readline() or '{"fault": "the process that guards the robot has ended"}')
+            message = json.loads(
+                guard.stdout.readline()
+                or '{"fault": "the process that guards the robot has ended"}'
+            )
             if "fault" in message:
                 raise RobotFault(message["fault"])
         except BaseException:

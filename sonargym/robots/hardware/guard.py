@@ -32,10 +32,14 @@ def patience(robot: Robot) -> float:
 
 
 class Guard:
-    def __init__(self, robot: Robot, link: Link, clock: Callable[[], float] = time.monotonic) -> None:
+    def __init__(
+        self, robot: Robot, link: Link, clock: Callable[[], float] = time.monotonic
+    ) -> None:
         self._robot, self._link, self._clock = robot, link, clock
         self._filter = LinkFilter(robot, link)
-        self._input_times = np.full(1 + len(link.ranges), math.nan)  # the odometry's, then the ranges'
+        self._input_times = np.full(
+            1 + len(link.ranges), math.nan
+        )  # the odometry's, then the ranges'
         self._intervals = np.zeros(len(self._input_times))  # s that each has lately taken to arrive
         self.begin()
 
@@ -54,10 +58,15 @@ class Guard:
         robot, now = self._robot, self._clock()
         if math.isfinite(speed) and math.isfinite(turn_rate):
             top_turn = robot.max_turn_rate
-            self._command = min(max(speed, 0.0), robot.speed_cap), min(max(turn_rate, -top_turn), top_turn)
+            self._command = (
+                min(max(speed, 0.0), robot.speed_cap),
+                min(max(turn_rate, -top_turn), top_turn),
+            )
         else:
             self._fault = f"the command ({speed}, {turn_rate}) holds a NaN or an infinity"
-        self.due = (self._ended_at if now < self._ended_at + LATE * robot.period else now) + robot.period
+        self.due = (
+            self._ended_at if now < self._ended_at + LATE * robot.period else now
+        ) + robot.period
         self._answered_at = math.inf
         self._commands += 1
 
@@ -91,7 +100,9 @@ class Guard:
     def _allowed(self, now: float) -> Command:
         if self._command is None or self._fault or self._bumped:
             return None
-        doubt = self._bad_input(now) or (LATE_AGENT if now > self._answered_at + LATE * self._robot.period else "")
+        doubt = self._bad_input(now) or (
+            LATE_AGENT if now > self._answered_at + LATE * self._robot.period else ""
+        )
         if doubt and not self._doubt:
             self._doubted_at = now
         self._doubt = doubt
@@ -133,11 +144,19 @@ class Guard:
         obstacle = "the bumper is pressed" if link.bumper else link.ambiguity
         self._fault = self._bad_input(now) or obstacle
         is_rolling = abs(link.motion.speed) > 0.02 * robot.max_speed
-        if waited < (START_TIME if self._fault else is_rolling * (0.5 + robot.max_speed / robot.max_acceleration)):
+        if waited < (
+            START_TIME
+            if self._fault
+            else is_rolling * (0.5 + robot.max_speed / robot.max_acceleration)
+        ):
             return None
         self._is_starting, self._begun_at = False, now
         self._monitor = None if link.dry_run else MotionMonitor(robot, link, now)
-        return {"fault": f"the robot is not ready: {self._fault}"} if self._fault else self._reading(now)
+        return (
+            {"fault": f"the robot is not ready: {self._fault}"}
+            if self._fault
+            else self._reading(now)
+        )
 
     def _reading(self, now: float) -> dict[str, Any]:
         link = self._link

@@ -40,10 +40,16 @@ def open_port(address: Address) -> serial.SerialBase:
     host = f"[{address.host}]" if ":" in address.host else address.host
     try:
         if address.device:
-            return serial.Serial(address.device, address.baud, timeout=0.02, write_timeout=1, exclusive=True)
-        return serial.serial_for_url(f"socket://{host}:{address.port}", timeout=0.02, write_timeout=1)
+            return serial.Serial(
+                address.device, address.baud, timeout=0.02, write_timeout=1, exclusive=True
+            )
+        return serial.serial_for_url(
+            f"socket://{host}:{address.port}", timeout=0.02, write_timeout=1
+        )
     except (OSError, ValueError) as error:
-        raise RobotFault(f"can't connect to {address.device or f'{host}:{address.port}'}: {error}") from None
+        raise RobotFault(
+            f"can't connect to {address.device or f'{host}:{address.port}'}: {error}"
+        ) from None
 
 
 class NomadLink(Link):
@@ -65,7 +71,9 @@ class NomadLink(Link):
         if command and not self.dry_run:
             speed = min(round(command[0] / LENGTH_UNIT), int(self._robot.speed_cap / LENGTH_UNIT))
             turn_rate = round(command[1] / ANGLE_UNIT)
-            request = frame(Opcode.VELOCITIES, words(speed, turn_rate, turn_rate))  # the ring is on the turret
+            request = frame(
+                Opcode.VELOCITIES, words(speed, turn_rate, turn_rate)
+            )  # the ring is on the turret
         asked_at = time.monotonic()
         try:
             self._take_in(State.unpack(self._ask(request, max(self._robot.period, 0.15))), asked_at)
@@ -86,7 +94,9 @@ class NomadLink(Link):
         self._port.close()
 
     def _set_up(self, address: Address) -> None:
-        if not address.device:  # pyserial may have dropped the greeting already, and the mask is set anew anyway
+        if (
+            not address.device
+        ):  # pyserial may have dropped the greeting already, and the mask is set anew anyway
             deadline, greeting = time.monotonic() + 0.2, b""
             with suppress(OSError):
                 while len(greeting) < GREETING_BYTES and time.monotonic() < deadline:
@@ -94,7 +104,10 @@ class NomadLink(Link):
         robot = self._robot
         acceleration = min(math.ceil(robot.max_acceleration / LENGTH_UNIT), 0x7FFF)
         seconds = min(STEERING_TIME, robot.max_speed / robot.max_acceleration)
-        steering = min(round(10 * (address.steering_acceleration_deg or robot.max_turn_rate_deg / seconds)), 0x7FFF)
+        steering = min(
+            round(10 * (address.steering_acceleration_deg or robot.max_turn_rate_deg / seconds)),
+            0x7FFF,
+        )
         self.steering_acceleration = steering * ANGLE_UNIT
         order = bytes(range(len(self.ranges))).ljust(NOMAD_SENSORS, bytes([END_OF_ORDER]))
         if not self.dry_run:
@@ -122,7 +135,9 @@ class NomadLink(Link):
         """The payload of the reply. One that belongs to an earlier request is passed over."""
         reader, deadline = FrameReader(), time.monotonic() + seconds
         try:
-            while self._port.in_waiting and time.monotonic() < deadline:  # what is left of a late reply
+            while (
+                self._port.in_waiting and time.monotonic() < deadline
+            ):  # what is left of a late reply
                 self._port.read(self._port.in_waiting)
             self._port.write(request)
             while (news := self._port.read(reader.wanted)) or time.monotonic() < deadline:
@@ -154,7 +169,9 @@ class NomadLink(Link):
         heading, turn_rate = state.steering * ANGLE_UNIT, state.steering_rate * ANGLE_UNIT
         self.motion = Motion(measured_at, place, heading, state.speed * LENGTH_UNIT, turn_rate)
         inches, sonar = np.frombuffer(state.sonar, np.uint8, len(self.ranges)), self._robot.sonar
-        self.ranges = np.where(inches == NO_ECHO, math.inf, inches * INCH).clip(sonar.min_range, sonar.max_range)
+        self.ranges = np.where(inches == NO_ECHO, math.inf, inches * INCH).clip(
+            sonar.min_range, sonar.max_range
+        )
         if state.attachments:
             self.range_times = measured_at - np.array(state.ages[: len(inches)])
         else:

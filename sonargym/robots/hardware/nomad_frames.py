@@ -47,11 +47,15 @@ def frame(opcode: int, payload: bytes = b"") -> bytes:
 
 def words(*values: int) -> bytes:
     """16-bit numbers in sign and magnitude. A magnitude that doesn't fit wraps round."""
-    return b"".join((abs(value) % 0x8000 | 0x8000 * (value < 0)).to_bytes(2, "little") for value in values)
+    return b"".join(
+        (abs(value) % 0x8000 | 0x8000 * (value < 0)).to_bytes(2, "little") for value in values
+    )
 
 
 def numbers(payload: bytes) -> list[int]:
-    return [-(word - 0x8000) if word & 0x8000 else word for (word,) in struct.iter_unpack("<H", payload)]
+    return [
+        -(word - 0x8000) if word & 0x8000 else word for (word,) in struct.iter_unpack("<H", payload)
+    ]
 
 
 class FrameReader:

@@ -59,9 +59,13 @@ class NomadServer:
         else:
             host = address.host or LOOPBACK
             try:
-                self._listener = self._resources.enter_context(socket.create_server((host, address.port)))
+                self._listener = self._resources.enter_context(
+                    socket.create_server((host, address.port))
+                )
             except OSError as error:
-                raise RobotFault(f"can't listen on {host}:{address.port}: {error.strerror}") from None
+                raise RobotFault(
+                    f"can't listen on {host}:{address.port}: {error.strerror}"
+                ) from None
             self.address = f"nomad://{host}:{self._listener.getsockname()[1]}"
 
     def spin(self) -> None:
@@ -97,7 +101,10 @@ class NomadServer:
 
     def state(self) -> State:
         reading, longest = self.stand_in.reading, self.stand_in.robot.sonar.max_range
-        inches = bytes(NO_ECHO if each >= longest else min(round(each / INCH), NO_ECHO) for each in reading.ranges)
+        inches = bytes(
+            NO_ECHO if each >= longest else min(round(each / INCH), NO_ECHO)
+            for each in reading.ranges
+        )
         sonar = inches.ljust(NOMAD_SENSORS, bytes([NO_ECHO]))
         x, y, heading = reading.odometry
         now = Motion(reading.time, complex(x, y), heading, reading.speed, self.stand_in.turn_rate)
@@ -133,7 +140,9 @@ class NomadServer:
         path = Path(address.device)
         if path.exists():
             return self._resources.enter_context(open_port(address))
-        near, far = (self._resources.enter_context(os.fdopen(end, "r+b", 0)) for end in os.openpty())
+        near, far = (
+            self._resources.enter_context(os.fdopen(end, "r+b", 0)) for end in os.openpty()
+        )
         path.symlink_to(os.ttyname(far.fileno()))
         self._resources.callback(path.unlink)
         return near

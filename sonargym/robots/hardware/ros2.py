@@ -80,7 +80,9 @@ class Ros2Link(Link):
             self._sources.append(self._subscribe(topics.scan, LaserScan))
         self._scans = ScanReader(robot)
         self._velocity = VelocityEstimator()
-        self._switch = topics.bumper and node.subscribe(topics.absolute(topics.bumper), Bool, depth=16)
+        self._switch = topics.bumper and node.subscribe(
+            topics.absolute(topics.bumper), Bool, depth=16
+        )
         self._is_pressed = False
         self._writer: Any = None
         self._clock = RobotClock()
@@ -112,9 +114,15 @@ class Ros2Link(Link):
             stamped = self._robot.topics.stamped
             kinds = {kind for name, kind in self._node.subscribed() if name == self._cmd_vel}
             if stamped is None and kinds >= {"Twist", "TwistStamped"}:
-                return f"{self._cmd_vel} is read both as Twist and as TwistStamped; set ros2.stamped"
+                return (
+                    f"{self._cmd_vel} is read both as Twist and as TwistStamped; set ros2.stamped"
+                )
             if stamped is not None or kinds:
-                self._kind = TwistStamped if stamped or (stamped is None and "TwistStamped" in kinds) else Twist
+                self._kind = (
+                    TwistStamped
+                    if stamped or (stamped is None and "TwistStamped" in kinds)
+                    else Twist
+                )
                 self._writer = self._node.advertise(self._cmd_vel, self._kind)
         if self._writer is not None:
             twist = Twist.of(*command or (0.0, 0.0))
@@ -123,7 +131,9 @@ class Ros2Link(Link):
             if self._writer.get_publication_matched_status().current_count:
                 return ""
         wanted = "" if self._writer is None else f" as {self._kind.__name__}"
-        return f"no link: nothing in domain {self._node.domain} subscribes to {self._cmd_vel}{wanted}"
+        return (
+            f"no link: nothing in domain {self._node.domain} subscribes to {self._cmd_vel}{wanted}"
+        )
 
     def _subscribe(self, name: str, kind: type, sensor: int | None = None) -> Subscription:
         name = self._robot.topics.absolute(name)
@@ -157,7 +167,10 @@ class Ros2Link(Link):
             self.bumper = any(presses or [self._is_pressed])
             self._is_pressed = [self._is_pressed, *presses][-1]
             if not self._switch.get_subscription_matched_status().current_count:
-                self.trouble = self.trouble or f"the bumper's {self._robot.topics.bumper} has no publisher of Bool"
+                self.trouble = (
+                    self.trouble
+                    or f"the bumper's {self._robot.topics.bumper} has no publisher of Bool"
+                )
 
     def _take_in(self, source: Subscription, message: Stamped, now: float) -> None:
         if isinstance(message, Odometry):

@@ -45,7 +45,11 @@ class Quaternion(IdlStruct, typename="geometry_msgs::msg::dds_::Quaternion_"):
     @property
     def yaw(self) -> float:
         x, y, z, w = self.x, self.y, self.z, self.w
-        return math.atan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z) if x or y or z or w else math.nan
+        return (
+            math.atan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)
+            if x or y or z or w
+            else math.nan
+        )
 
 
 @dataclass

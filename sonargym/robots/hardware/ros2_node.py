@@ -3,7 +3,11 @@
 import os
 from typing import Any
 
-from cyclonedds.builtin import BuiltinDataReader, BuiltinTopicDcpsPublication, BuiltinTopicDcpsSubscription
+from cyclonedds.builtin import (
+    BuiltinDataReader,
+    BuiltinTopicDcpsPublication,
+    BuiltinTopicDcpsSubscription,
+)
 from cyclonedds.core import DDSException, Policy, Qos
 from cyclonedds.domain import Domain, DomainParticipant
 from cyclonedds.pub import DataWriter
@@ -28,14 +32,23 @@ ON_LOOPBACK = (
 def configuration(on_loopback: bool) -> str:
     """Cyclone's settings: the user's own with ours on top, unless we or ROS's variables keep to this machine."""
     on_loopback |= os.environ.get("ROS_LOCALHOST_ONLY") == "1"
-    on_loopback |= os.environ.get("ROS_AUTOMATIC_DISCOVERY_RANGE", "").upper() in ("LOCALHOST", "OFF")
-    ours = f'<CycloneDDS><Domain Id="any">{ON_LOOPBACK * on_loopback}{BY_NAME}</Domain></CycloneDDS>'
+    on_loopback |= os.environ.get("ROS_AUTOMATIC_DISCOVERY_RANGE", "").upper() in (
+        "LOCALHOST",
+        "OFF",
+    )
+    ours = (
+        f'<CycloneDDS><Domain Id="any">{ON_LOOPBACK * on_loopback}{BY_NAME}</Domain></CycloneDDS>'
+    )
     theirs = "" if on_loopback else os.environ.get("CYCLONEDDS_URI", "").strip()
     return f"{theirs},{ours}" if theirs else ours
 
 
 def domain_of(topics: Topics) -> int:
-    given = str(os.environ.get("ROS_DOMAIN_ID", "").strip() or 0) if topics.domain is None else str(topics.domain)
+    given = (
+        str(os.environ.get("ROS_DOMAIN_ID", "").strip() or 0)
+        if topics.domain is None
+        else str(topics.domain)
+    )
     if not given.isdecimal() or int(given) > 232:
         raise InputError(f"ROS_DOMAIN_ID must be a number from 0 to 232, not {given!r}")
     return int(given)
@@ -50,7 +63,9 @@ class Node:
             self._domain = Domain(self.domain, configuration(on_loopback))
             self._participant = DomainParticipant(self.domain)
         except (DDSException, UnicodeError) as error:
-            raise RobotFault(f"can't join ROS 2 domain {self.domain}; check CYCLONEDDS_URI: {error}") from None
+            raise RobotFault(
+                f"can't join ROS 2 domain {self.domain}; check CYCLONEDDS_URI: {error}"
+            ) from None
         self._publications = BuiltinDataReader(self._participant, BuiltinTopicDcpsPublication)
         self._subscriptions = BuiltinDataReader(self._participant, BuiltinTopicDcpsSubscription)
 
@@ -61,7 +76,9 @@ class Node:
 
     def advertise(self, name: str, kind: type, reliable: bool = True) -> DataWriter:
         reliability = (
-            Policy.Reliability.Reliable(duration(milliseconds=20)) if reliable else Policy.Reliability.BestEffort
+            Policy.Reliability.Reliable(duration(milliseconds=20))
+            if reliable
+            else Policy.Reliability.BestEffort
         )
         quality = Qos(reliability, Policy.History.KeepLast(1))
         return DataWriter(self._participant, Topic(self._participant, "rt" + name, kind), quality)
@@ -81,7 +98,8 @@ class Node:
         return {
             (end.topic_name[2:], end.type_name.rpartition("::")[2].rstrip("_"))
             for end in reader.read(4096)
-            if (end.topic_name or "").startswith("rt/") and end.participant_key != self._participant.guid
+            if (end.topic_name or "").startswith("rt/")
+            and end.participant_key != self._participant.guid
         }
 
 

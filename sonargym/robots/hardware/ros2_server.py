@@ -34,12 +34,18 @@ class Ros2Server:
         self.stand_in, self._robot = stand_in, stand_in.robot
         topics, sensors = self._robot.topics, len(stand_in.reading.ranges)
         self._node = node = Node(topics, on_loopback=address.host != EVERYWHERE)
-        options = "&".join(f"{name}={value}" for name, value in (address.topics | {"domain": node.domain}).items())
+        options = "&".join(
+            f"{name}={value}" for name, value in (address.topics | {"domain": node.domain}).items()
+        )
         self.address = f"ros2{'' if address.host == EVERYWHERE else f'://{LOOPBACK}'}?{options}"
-        self._commands = node.subscribe(topics.absolute(topics.cmd_vel), TwistStamped if topics.stamped else Twist)
+        self._commands = node.subscribe(
+            topics.absolute(topics.cmd_vel), TwistStamped if topics.stamped else Twist
+        )
         self._odometry = [node.advertise(topics.absolute(name), Odometry) for name in topics.odom]
         self._bumper = topics.bumper and node.advertise(topics.absolute(topics.bumper), Bool)
-        self._scan: Any = topics.scan and node.advertise(topics.absolute(topics.scan), LaserScan, reliable=False)
+        self._scan: Any = topics.scan and node.advertise(
+            topics.absolute(topics.scan), LaserScan, reliable=False
+        )
         self._clouds: list[tuple[DataWriter, type[PointCloud | PointCloud2]]] = []
         for name in topics.cloud or ():
             kind = PointCloud2 if name.endswith("2") else PointCloud  # as Pioneer drivers name them
@@ -83,13 +89,21 @@ class Ros2Server:
         sonar, value = self._robot.sonar, self.stand_in.reading.ranges[sensor]
         limits = math.radians(sonar.cone_deg), sonar.min_range, sonar.max_range
         value = math.inf if value >= sonar.max_range else value
-        self._sonars[sensor].write(RangeWithVariance(Header.at(stamp, f"sonar_{sensor}"), 0, *limits, value))
+        self._sonars[sensor].write(
+            RangeWithVariance(Header.at(stamp, f"sonar_{sensor}"), 0, *limits, value)
+        )
 
     def publish_scan(self, stamp: float) -> None:
         """The echoes as the scanner would see them; its other beams meet nothing."""
-        topics, ranges, step = self._robot.topics, self.stand_in.reading.ranges, math.tau / SCAN_BEAMS
+        topics, ranges, step = (
+            self._robot.topics,
+            self.stand_in.reading.ranges,
+            math.tau / SCAN_BEAMS,
+        )
         points = self._echoes() - complex(topics.scan_x, topics.scan_y)
-        points = points[ranges < self._robot.sonar.max_range] * np.exp(-1j * math.radians(topics.scan_angle_deg))
+        points = points[ranges < self._robot.sonar.max_range] * np.exp(
+            -1j * math.radians(topics.scan_angle_deg)
+        )
         beams = np.full(SCAN_BEAMS, math.inf)
         np.minimum.at(beams, np.rint(np.angle(points) / step).astype(int), abs(points))
         sweep = 0.0, math.tau - step, step, 0.0, PUBLISHING_PERIOD

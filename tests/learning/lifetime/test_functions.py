@@ -25,18 +25,25 @@ def descendants(seed, count):
 @settings(max_examples=150, deadline=None, derandomize=True)
 @given(st.integers(0, 2**32))
 def test_postfix_its_text_and_its_readable_formula_agree_with_python(seed):
-    summary = np.random.default_rng(seed).random(len(SUMMARY)) * [1 + (name == "D") for name in SUMMARY]
+    summary = np.random.default_rng(seed).random(len(SUMMARY)) * [
+        1 + (name == "D") for name in SUMMARY
+    ]
     names = dict(zip(SUMMARY, summary, strict=True), neg=lambda x: -x, square=lambda x: x * x)
     for function in descendants(seed, 10):
         assert function(summary) == pytest.approx(eval(str(function), names))
-        assert function(summary) == pytest.approx(eval(readable(function), names), rel=5e-3, abs=2e-3)
+        assert function(summary) == pytest.approx(
+            eval(readable(function), names), rel=5e-3, abs=2e-3
+        )
         assert Function.parse(str(function)) == function
 
 
 def test_evolved_trees_stay_small_and_use_the_papers_parts_only():
     functions = descendants(0, 2000)
     assert max(map(len, functions)) == MAX_NODES
-    assert {token for each in functions for token in each.postfix if isinstance(token, str)} == {*ARITY, *VARIABLES}
+    assert {token for each in functions for token in each.postfix if isinstance(token, str)} == {
+        *ARITY,
+        *VARIABLES,
+    }
 
 
 def test_the_global_generator_is_left_as_it_was():
@@ -63,7 +70,9 @@ def test_a_value_that_is_not_finite_is_the_worst():
         assert Function.parse(formula)(np.zeros(len(SUMMARY))) == math.inf
 
 
-@pytest.mark.parametrize("text", ["", "D +", "D / T", "s9", "print(1)", "max(D)", "1e999", "'D'", "D+" * 300 + "D"])
+@pytest.mark.parametrize(
+    "text", ["", "D +", "D / T", "s9", "print(1)", "max(D)", "1e999", "'D'", "D+" * 300 + "D"]
+)
 def test_a_bad_formula_is_refused(text):
     with pytest.raises(InputError, match="formula"):
         Function.parse(text)

@@ -15,7 +15,7 @@ from sonargym.robots.hardware.link import Link, Motion, Scan
 from sonargym.robots.hardware.nomad_frames import INCH
 from sonargym.robots.hardware.nomad_ring import RingClock
 from sonargym.robots.hardware.scans import ScanReader
-from sonargym.robots.kinematic import KinematicBackend
+from sonargym.robots.simulators.kinematic import KinematicBackend
 from sonargym.worlds.world import Shape, World
 
 TICK = 0.025
@@ -41,7 +41,9 @@ class Bench(Link):
         self.range_times[self.heard] = (reading.time - reading.ages)[self.heard]
         if self.hears_odometry:
             x, y, heading = reading.odometry
-            self.motion = Motion(reading.time, complex(x, y), heading, reading.speed, (command or (0, 0))[1])
+            self.motion = Motion(
+                reading.time, complex(x, y), heading, reading.speed, (command or (0, 0))[1]
+            )
 
     def silence(self, sensor):
         return f"silent {sensor}"
@@ -102,7 +104,10 @@ def test_nothing_moves_until_every_input_is_fresh():
         (lambda bench: bench.heard.put(3, False), "silent 3"),
         (lambda bench: setattr(bench, "hears_odometry", False), "silent None"),
         (lambda bench: setattr(bench, "trouble", "a corrupt frame"), "a corrupt frame"),
-        (lambda bench: setattr(bench, "motion", bench.motion._replace(place=9j)), "odometry jumped"),
+        (
+            lambda bench: setattr(bench, "motion", bench.motion._replace(place=9j)),
+            "odometry jumped",
+        ),
     ],
 )
 def test_a_bad_input_stops_the_robot_within_two_periods(moving, harm, cause):
@@ -144,7 +149,9 @@ def test_a_bump_holds_the_robot_even_once_the_bumper_is_free(moving):
 
 @pytest.mark.parametrize("heading", [0, 20, 45, -60])
 @pytest.mark.parametrize(
-    "robot", [NOMAD.but(sonar={"ring_time": 0.64}), "pioneer3dx", "seeker"], ids=lambda r: str(r)[:14]
+    "robot",
+    [NOMAD.but(sonar={"ring_time": 0.64}), "pioneer3dx", "seeker"],
+    ids=lambda r: str(r)[:14],
 )
 def test_an_agent_that_charges_at_a_wall_is_braked_short_of_it(robot, heading):
     robot = sonargym.load_robot(robot)
@@ -158,18 +165,28 @@ def test_an_agent_that_charges_at_a_wall_is_braked_short_of_it(robot, heading):
 
 def scan_of_a_post(bench, post, blind_value, range_min):
     """What a scanner at the robot's centre sees of a post 4 cm thick, in a hall that is out of range."""
-    seen = (post - bench.motion.place) * np.exp(-1j * (bench.motion.heading + np.radians(np.arange(360))))
+    seen = (post - bench.motion.place) * np.exp(
+        -1j * (bench.motion.heading + np.radians(np.arange(360)))
+    )
     inside = np.sqrt(np.maximum(0.02**2 - seen.imag**2, 0))
     lengths = np.where((inside > 0) & (seen.real > 0), seen.real - inside, math.inf)
     lengths[lengths < range_min] = blind_value
     return SimpleNamespace(
-        ranges=lengths, angle_min=0, angle_increment=math.radians(1), range_min=range_min, range_max=8
+        ranges=lengths,
+        angle_min=0,
+        angle_increment=math.radians(1),
+        range_min=range_min,
+        range_max=8,
     )
 
 
 @pytest.mark.parametrize("blind_value", [0, math.nan, -math.inf, 0.01, 0.4, math.inf])
-@pytest.mark.parametrize(("post", "range_min"), [(1.5 + 0.15j, 0.1), (1.5 + 0.15j, 0.6), (1.5, 0.6)])
-def test_a_thin_post_stops_the_robot_between_cones_and_within_range_min(post, range_min, blind_value):
+@pytest.mark.parametrize(
+    ("post", "range_min"), [(1.5 + 0.15j, 0.1), (1.5 + 0.15j, 0.6), (1.5, 0.6)]
+)
+def test_a_thin_post_stops_the_robot_between_cones_and_within_range_min(
+    post, range_min, blind_value
+):
     robot = NOMAD.but(sonar={"sensors": [0, 90, -90], "cone_deg": 5}, ros2={"no_echo": [0, "nan"]})
     bench = Bench(robot)
     reader = ScanReader(robot)
@@ -178,7 +195,9 @@ def test_a_thin_post_stops_the_robot_between_cones_and_within_range_min(post, ra
     def exchange_with_scan(command):
         exchange(command)
         if len(bench.sent) % 4 == 1:
-            bench.scanned = reader.read(scan_of_a_post(bench, post, blind_value, range_min), bench.motion)
+            bench.scanned = reader.read(
+                scan_of_a_post(bench, post, blind_value, range_min), bench.motion
+            )
             bench.scan = Scan(bench.motion.time, reader.points)
         bench.ranges[:] = bench.scanned
 
@@ -202,7 +221,11 @@ def test_a_wall_alongside_is_no_reason_to_brake():
 
 
 def test_a_nomads_ranges_are_dated_by_their_changes():
-    bench, ring, errors = Bench(NOMAD.but(sonar={"ring_time": 0.64}), wall=3.0), RingClock(NOMAD), []
+    bench, ring, errors = (
+        Bench(NOMAD.but(sonar={"ring_time": 0.64}), wall=3.0),
+        RingClock(NOMAD),
+        [],
+    )
     assert ring.ring_time == pytest.approx(0.64)
     for _ in range(240):
         bench.exchange((0.3, 0.1))

@@ -13,7 +13,7 @@ from sonargym.plane import Pose
 from sonargym.robots.backend import Start
 from sonargym.robots.hardware.guard import Guard
 from sonargym.robots.hardware.link import Link, Motion
-from sonargym.robots.kinematic import KinematicBackend
+from sonargym.robots.simulators.kinematic import KinematicBackend
 from sonargym.worlds.world import Shape, World
 
 TICK = 0.025
@@ -60,7 +60,9 @@ class Base(Link):
         self.commands.append(command or (0.0, 0.0))
         speed, turn_rate = self.commands.popleft()
         self.time += TICK
-        self.speed += np.clip(speed - self.speed, -self.acceleration * TICK, self.acceleration * TICK)
+        self.speed += np.clip(
+            speed - self.speed, -self.acceleration * TICK, self.acceleration * TICK
+        )
         self.ramped += np.clip(turn_rate - self.ramped, -self.steering * TICK, self.steering * TICK)
         self.turn_rate += (self.ramped - self.turn_rate) * min(TICK / (self.lag or TICK), 1)
         speed = self.speed_gain * self.speed * (self.speed >= self.least_speed)
@@ -216,7 +218,13 @@ def test_a_sound_robot_raises_no_alarm_though_it_is_slower_than_its_file_says(se
         drift=random.uniform(-0.15, 0.15),
         odometry_period=random.choice([0.025, 0.1, 0.2]),
     )
-    agents = [at_random(seed), weaving(random.uniform(0.6, 3)), lambda *_: (0, 0), gently, weaving(7, 0)]
+    agents = [
+        at_random(seed),
+        weaving(random.uniform(0.6, 3)),
+        lambda *_: (0, 0),
+        gently,
+        weaving(7, 0),
+    ]
     for index in random.permutation(len(agents)):
         assert not base.drive(agents[index], 5)
 
@@ -224,7 +232,9 @@ def test_a_sound_robot_raises_no_alarm_though_it_is_slower_than_its_file_says(se
 @pytest.mark.parametrize("specular", [True, False])
 @pytest.mark.parametrize("name", ROBOTS)
 @pytest.mark.parametrize(
-    ("world", "turn_rate"), [(CORRIDOR, 0), (ROUND, 0.15), (ROOM, 0)], ids=["corridor", "round", "room"]
+    ("world", "turn_rate"),
+    [(CORRIDOR, 0), (ROUND, 0.15), (ROOM, 0)],
+    ids=["corridor", "round", "room"],
 )
 def test_ranges_that_stay_the_same_along_a_wall_are_no_slip(name, specular, world, turn_rate):
     base = Base(ROBOTS[name].but(sonar={"specular": specular, "max_range": 5}), world)

@@ -22,7 +22,11 @@ MAKERS_FRAMES = [
     (Opcode.VELOCITIES, words(240, -450, -450), "01 08 00 05 f0 00 c2 81 c2 81 84 5c"),
     (Opcode.ACCELERATIONS, words(300, 300, 300), "01 08 00 01 2c 01 2c 01 2c 01 91 5c"),
     (Opcode.SET_TIMEOUT, bytes([2]), "01 03 00 12 02 18 5c"),
-    (Opcode.SET_SONAR, bytes([15, *range(16)]), "01 13 00 0f 0f 00 01 02 03 04 05 06 07 08 09 0a 0b 0c 0d 0e 0f aa 5c"),
+    (
+        Opcode.SET_SONAR,
+        bytes([15, *range(16)]),
+        "01 13 00 0f 0f 00 01 02 03 04 05 06 07 08 09 0a 0b 0c 0d 0e 0f aa 5c",
+    ),
     (Opcode.GET_STATE, b"", "01 02 00 07 0a 5c"),
     (Opcode.STOP, b"", "01 02 00 09 0c 5c"),
     (Opcode.ZERO, b"", "01 02 00 0d 10 5c"),
@@ -49,21 +53,50 @@ def test_the_makers_frames_byte_for_byte(opcode, payload, expected):
 
 
 def test_a_state_is_read_in_the_makers_order():
-    payload = bytes(range(20, 36)) + bytes.fromhex("080001 1080 2000 8403 8503 f000 c281 c181 07 78563412 aabb")
+    payload = bytes(range(20, 36)) + bytes.fromhex(
+        "080001 1080 2000 8403 8503 f000 c281 c181 07 78563412 aabb"
+    )
     state = State.unpack(payload)
-    assert state == (bytes(range(20, 36)), 0x080001, -16, 32, 900, 901, 240, -450, -449, 0x12345678, ())
+    assert state == (
+        bytes(range(20, 36)),
+        0x080001,
+        -16,
+        32,
+        900,
+        901,
+        240,
+        -450,
+        -449,
+        0x12345678,
+        (),
+    )
     assert state.pack()[:33] == payload[:33]
-    assert state.pack(bytes.fromhex("0700 0200 04 0100")).hex(" ") == "ff ff 15 20 00 00 00 00 78 56 34 12 00 00"
+    assert (
+        state.pack(bytes.fromhex("0700 0200 04 0100")).hex(" ")
+        == "ff ff 15 20 00 00 00 00 78 56 34 12 00 00"
+    )
     with pytest.raises(BadFrame, match="39 bytes"):
         State.unpack(payload[1:])
 
 
 def test_attachments_lie_between_the_ranges_and_the_bumper():
-    attached = bytes.fromhex("10000080 20000100 84030000 85030000 f0000000 c2010080 c1010080 00ffffff 38ffffff")
+    attached = bytes.fromhex(
+        "10000080 20000100 84030000 85030000 f0000000 c2010080 c1010080 00ffffff 38ffffff"
+    )
     rest = bytes.fromhex("080001 1080 2000 8403 8503 f000 c281 c181 00 64000000 0000")
     payload = bytes(range(20, 36)) + 16 * attached + rest
     state = State.unpack(payload)
-    assert state.attachments[15] == (-16, 65568, 900, 901, 240, -450, -449, 2**32 - 256, 2**32 - 200)
+    assert state.attachments[15] == (
+        -16,
+        65568,
+        900,
+        901,
+        240,
+        -450,
+        -449,
+        2**32 - 256,
+        2**32 - 200,
+    )
     assert (state.x, state.milliseconds) == (-16, 100)
     assert state.ages == [0.3] * 16  # across the clock's wrap
     assert state.pack(DATED_MASK) == payload
@@ -92,7 +125,12 @@ def test_a_frame_with_a_wrong_byte_is_never_taken(request, data):
 
 
 @quick
-@given(st.lists(st.binary(max_size=30) | st.sampled_from([b"\x01", b"\x01\x02\x00", b"\x5c", frame(7), frame(9)[:4]])))
+@given(
+    st.lists(
+        st.binary(max_size=30)
+        | st.sampled_from([b"\x01", b"\x01\x02\x00", b"\x5c", frame(7), frame(9)[:4]])
+    )
+)
 def test_fuzz_gives_only_frames_that_were_there_and_the_reader_recovers(chunks):
     last = (5, b"the end")
     found = read_all([*chunks, bytes(5000), frame(*last)])

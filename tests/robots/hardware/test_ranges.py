@@ -21,7 +21,9 @@ ROOM = 1.5 + 0.5 * np.sin(np.linspace(0, 6, 360))  # m along each beam
 
 
 def read_range(value, limits=(0.02, 4.0), robot=NOMAD):
-    return sonar_range(SimpleNamespace(range=value, min_range=limits[0], max_range=limits[1]), robot)
+    return sonar_range(
+        SimpleNamespace(range=value, min_range=limits[0], max_range=limits[1]), robot
+    )
 
 
 @pytest.mark.parametrize(
@@ -43,7 +45,9 @@ def test_zero_and_nan_are_no_echo_only_if_the_file_says_so(value, word, shortest
 
 
 @pytest.mark.parametrize("robot", [NOMAD, SMALL], ids=["nomad", "small"])
-@pytest.mark.parametrize("limits", [(2, 400), (0, 400), (20, 4000), (4, 30), (6, 254), (0, 0.004), (0, 0)])
+@pytest.mark.parametrize(
+    "limits", [(2, 400), (0, 400), (20, 4000), (4, 30), (6, 254), (0, 0.004), (0, 0)]
+)
 def test_a_range_with_limits_in_another_unit_is_refused(robot, limits):
     with pytest.raises(Contradiction, match="centimetres"):
         read_range(math.inf, limits, robot)
@@ -109,7 +113,9 @@ def test_a_scan_in_another_unit_is_refused(limits, unit, echoes):
 @pytest.mark.parametrize("echoes", [300, 1])
 def test_the_ways_of_honest_scanners_to_say_no_echo(no_echo, echoes):
     reader = ScanReader(NOMAD)
-    ranges = reader.read(scan(np.where(np.arange(360) < echoes, ROOM, no_echo), limits=(0.12, 3.5)), Motion())
+    ranges = reader.read(
+        scan(np.where(np.arange(360) < echoes, ROOM, no_echo), limits=(0.12, 3.5)), Motion()
+    )
     assert ranges.min() > 0.7
     assert len(reader.points) == echoes
     assert not reader.ambiguity
@@ -202,5 +208,7 @@ def test_a_right_twist_is_kept_though_the_stamps_jitter():
     estimator = VelocityEstimator()
     random = np.random.default_rng(0)
     times = np.arange(0, 3, 0.1)
-    rates = [estimator.update(time + random.uniform(0, 0.02), 0.3 * time, 0, 0.3, 0) for time in times]
+    rates = [
+        estimator.update(time + random.uniform(0, 0.02), 0.3 * time, 0, 0.3, 0) for time in times
+    ]
     assert set(rates[5:]) == {(0.3, 0)}

@@ -15,10 +15,19 @@ NOMAD = sonargym.load_robot("nomad200")
     ("text", "expected"),
     [
         ("ros2", {"protocol": "ros2"}),
-        (" ROS2://localhost/?Domain=3 ", {"protocol": "ros2", "host": "127.0.0.1", "topics": {"domain": "3"}}),
-        ("ros2?dry_run=yes&odom=/a/b", {"protocol": "ros2", "dry_run": True, "topics": {"odom": "/a/b"}}),
+        (
+            " ROS2://localhost/?Domain=3 ",
+            {"protocol": "ros2", "host": "127.0.0.1", "topics": {"domain": "3"}},
+        ),
+        (
+            "ros2?dry_run=yes&odom=/a/b",
+            {"protocol": "ros2", "dry_run": True, "topics": {"odom": "/a/b"}},
+        ),
         ("nomad://127.0.0.1", {"protocol": "nomad", "host": "127.0.0.1", "port": 65001}),
-        ("nomad:///dev/ttyS0?baud=38400", {"protocol": "nomad", "device": "/dev/ttyS0", "baud": 38400}),
+        (
+            "nomad:///dev/ttyS0?baud=38400",
+            {"protocol": "nomad", "device": "/dev/ttyS0", "baud": 38400},
+        ),
         ("nomad:///COM3", {"protocol": "nomad", "device": "COM3"}),
     ],
 )
@@ -82,7 +91,9 @@ def test_bad_topics_in_a_file(tmp_path, line, cause):
     [("0", ("0",)), ("NaN", ("nan",)), (".nan", ("nan",)), ("[0.0, nan]", ("0", "nan"))],
 )
 def test_no_echo_in_a_file(tmp_path, text, expected):
-    (tmp_path / "my.yaml").write_text(f"{SHIPPED['nomad200'].read_text()}ros2:\n  no_echo: {text}\n")
+    (tmp_path / "my.yaml").write_text(
+        f"{SHIPPED['nomad200'].read_text()}ros2:\n  no_echo: {text}\n"
+    )
     robot = sonargym.load_robot(tmp_path / "my.yaml")
     assert robot.topics.no_echo == robot.but(latency=0.1).topics.no_echo == expected
 

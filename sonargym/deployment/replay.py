@@ -1,0 +1,85 @@
+"""`replay`: what an agent would have done with a recording's readings."""
+
+import logging
+import math
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from sonargym.arguments import checked
+from sonargym.compiled import Floats
+from sonargym.controllers.unfinished import unfinished_note, why_unfinished
+from sonargym.deployment.drawing import PICTURE_NAME, draw_recording
+from sonargym.deployment.playback import observations
+from sonargym.deployment.recording import Recording, load_recording
+from sonargym.envs.base import checked_action
+from sonargym.errors import SonargymError
+from sonargym.evaluation.agents import AgentLike, load_agent
+from sonargym.evaluation.external import blame
+from sonargym.evaluation.time_limit import Hang
+from sonargym.output.folder import optional_folder
+
+ACTIONS_NAME = "actions.csv"
+
+
+class Replay(NamedTuple):
+    recording: Recording
+    recorded: Floats  # the action after each reading but the last, shape (n, 2)
+    actions: Floats | None  # the agent's, in the same places
+
+
+@checked
+def replay(
+    recording: Recording | str | os.PathLike[str],
+    agent: AgentLike | None = None,
+    *,
+    out: str | os.PathLike[str] | None = None,
+    overwrite: bool = False,
+) -> Replay:
+    """Show the readings to an agent, if one is given; the path stays as it was driven.
+
+    `out` gets the picture, and the agent's actions beside the recorded ones.
+    """
+    recording = recording if isinstance(recording, Recording) else load_recording(recording)
+    recorded = np.array(
+        [step.action or (math.nan, math.nan) for step in recording.steps[1:]]
+    ).reshape(-1, 2)
+    with optional_folder(out, [PICTURE_NAME, ACTIONS_NAME], overwrite) as folder:
+        result = Replay(recording, recorded, None if agent is None else _actions(recording, agent))
+        if folder:
+            with folder.replacing() as staged:
+                _write_results(result, staged)
+    return result
+
+
+def _write_results(result: Replay, folder: Path) -> None:
+    draw_recording(result.recording, folder / PICTURE_NAME)
+    if result.actions is not None:
+        times = [step.time for step in result.recording.steps[:-1]]
+        table = np.column_stack([times, result.actions, result.recorded])
+        header = "t,forward,turn,recorded_forward,recorded_turn"
+        np.savetxt(folder / ACTIONS_NAME, table, "%.6f", ",", header=header, comments="")
+
+
+def _actions(recording: Recording, agent: AgentLike) -> Floats:
+    ready, actions = (
+        load_agent(agent, recording.opening.mission.setup),
+        np.empty((len(recording.steps) - 1, 2)),
+    )
+    if reason := why_unfinished(ready):
+        logging.getLogger(__name__).warning(unfinished_note("The replayed controller", reason))
+    for index, observation in zip(
+        range(len(actions)),
+        observations(recording, getattr(ready, "observation", None)),
+        strict=False,
+    ):
+        try:
+            if index == 0 and hasattr(ready, "reset"):
+                ready.reset()
+            actions[index] = checked_action(ready.act(observation))
+        except (Exception, SystemExit, Hang) as failure:
+            moment = f"{recording.steps[index].time:.1f} s"
+            raise SonargymError(f"the agent failed at {moment}: {blame(failure)}") from failure
+    return actions

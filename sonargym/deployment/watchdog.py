@@ -1,0 +1,46 @@
+"""Ending a real robot's run in good order when its agent hangs or fails."""
+
+import threading
+from queue import Empty, SimpleQueue
+
+from sonargym.compiled import Floats
+from sonargym.envs.base import checked_action
+from sonargym.evaluation.agents import Agent
+from sonargym.evaluation.external import blame
+from sonargym.robots.hardware.guard import FIRST_TIME
+from sonargym.robots.hardware.link import RobotFault
+
+
+class Watchdog:
+    """Runs an agent in a thread of its own, which can be left behind."""
+
+    def __init__(self, agent: Agent, seconds: float) -> None:
+        self._agent, self._seconds, self._is_first = agent, seconds, True
+        self._observations: SimpleQueue[Floats | None] = SimpleQueue()
+        self._answers: SimpleQueue[tuple[float, float] | BaseException] = SimpleQueue()
+        threading.Thread(target=self._work, name="agent", daemon=True).start()
+
+    def act(self, observation: Floats) -> tuple[float, float]:
+        seconds, self._is_first = FIRST_TIME if self._is_first else self._seconds, False
+        self._observations.put(observation)
+        try:
+            answer = self._answers.get(timeout=seconds)
+        except Empty:
+            raise RobotFault(f"the agent hangs: it gave no action for {seconds:.1f} s") from None
+        if isinstance(answer, KeyboardInterrupt):
+            raise answer
+        if isinstance(answer, BaseException):
+            raise RobotFault(f"the agent failed: {blame(answer)}") from answer
+        return answer
+
+    def close(self) -> None:
+        self._observations.put(None)
+
+    def _work(self) -> None:
+        try:
+            if hasattr(self._agent, "reset"):
+                self._agent.reset()
+            while (observation := self._observations.get()) is not None:
+                self._answers.put(checked_action(self._agent.act(observation)))
+        except BaseException as failure:
+            self._answers.put(failure)

@@ -1,0 +1,124 @@
+"""Agents that are no controller of ours: any Python object as an agent, and `random`."""
+
+import inspect
+import sysconfig
+import traceback
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sonargym.compiled import Floats
+from sonargym.controllers.observation import MAX_AGE
+from sonargym.errors import InputError
+from sonargym.evaluation.time_limit import SECONDS, Hang, TimeLimit
+
+WALL_INPUTS = 4
+MAX_MESSAGE = 500  # characters
+
+
+class RandomAgent:
+    """Uniform actions. A run's stream comes from its first observation, and so from the env's seed alone."""
+
+    def __init__(self, seed: int = 0) -> None:
+        self._seed = seed
+        self.reset()
+
+    def reset(self) -> None:
+        self._rng: np.random.Generator | None = None
+
+    def act(self, observation: Floats) -> Floats:
+        if self._rng is None:
+            self._rng = np.random.default_rng(
+                [self._seed, *np.asarray(observation, np.float32).tobytes()]
+            )
+        return self._rng.uniform(-1, 1, 2).astype(np.float32)
+
+
+class ExternalAgent:
+    """The Agent protocol over a callable, or over an object or class with `act` or `predict`.
+
+    `predict` may be like Stable-Baselines3's: it is asked to be deterministic, and gets its state back.
+    """
+
+    def __init__(self, policy: Any) -> None:
+        self.policy = policy = policy() if inspect.isclass(policy) else policy
+        self._predicts = not hasattr(policy, "act") and hasattr(policy, "predict")
+        self._call = policy.predict if self._predicts else getattr(policy, "act", policy)
+        if not callable(self._call):
+            raise InputError(
+                f"an agent is a function, or has `act` or `predict`; this is of type {type(policy).__name__}"
+            )
+        self._keywords = set(inspect.signature(self._call).parameters) if self._predicts else set()
+        self._state = None
+        self._limit = TimeLimit(getattr(policy, "seconds_to_act", SECONDS))
+        self.observation = getattr(policy, "observation", None)
+        if not isinstance(
+            self.observation, str
+        ):  # some keep their last observation under that name
+            self.observation = _kind_of(getattr(policy, "observation_space", None))
+
+    @property
+    def interventions(self) -> int:
+        count = getattr(self.policy, "interventions", 0)
+        return int(count) if isinstance(count, int | np.integer) else 0
+
+    def reset(self) -> None:
+        self._state = None
+        if hasattr(self.policy, "reset"):
+            self._limit.call(self.policy.reset)
+
+    def act(self, observation: Floats) -> ArrayLike:
+        offered = {"deterministic": True, "state": self._state}
+        try:
+            action = self._limit.call(
+                self._call,
+                observation,
+                **{name: offered[name] for name in self._keywords & offered.keys()},
+            )
+        except ValueError as error:
+            shape = getattr(getattr(self.policy, "observation_space", None), "shape", None)
+            if not self._predicts or shape in (None, np.shape(observation)):
+                raise
+            raise InputError(
+                f"it was made for observations of shape {shape}, not {np.shape(observation)}; "
+                "give the --task and --robot that it was trained with"
+            ) from error
+        if self._predicts and isinstance(action, tuple) and len(action) == 2 and np.ndim(action[0]):
+            action, self._state = action
+        return action
+
+
+def blame(error: BaseException) -> str:
+    """What an agent did wrong, after the last place in its author's own code, if there is one."""
+    libraries = [
+        str(Path(__file__).parents[1]),
+        *map(sysconfig.get_path, ("stdlib", "purelib", "platlib")),
+    ]
+    places = [
+        f"{frame.filename}: line {frame.lineno}: "
+        for frame in traceback.extract_tb(error.__traceback__)
+        if Path(frame.filename).is_absolute()
+        and not any(map(Path(frame.filename).is_relative_to, libraries))
+    ]
+    if isinstance(error, SystemExit):
+        cause = f"it exited with {error!r}"
+    else:
+        cause = (
+            str(error)
+            if isinstance(error, InputError | Hang)
+            else f"{type(error).__name__}: {error}".removesuffix(": ")
+        )
+    return "".join([*places[-1:], cause[:MAX_MESSAGE]]).encode(errors="replace").decode()
+
+
+def _kind_of(space: Any) -> str:
+    """The kind of observation that a policy was trained on, going by its observation space."""
+    high = np.ravel(getattr(space, "high", [0])).astype(np.float32)
+    return "wall" if len(high) == WALL_INPUTS else "timed" if _has_ages(high) else "ranges"
+
+
+def _has_ages(high: Floats) -> bool:
+    """Whether ages follow the turn, whose bound is π. A goal's bearing, with the same bound, may come after them."""
+    return bool(((high[:-1] == np.float32(np.pi)) & (high[1:] == MAX_AGE)).any())

@@ -1,0 +1,167 @@
+"""The report's figures. They use no global Matplotlib state, so they work in any thread and without a display."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import shapely
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+from matplotlib.patches import PathPatch
+from matplotlib.path import Path
+from numpy.typing import ArrayLike
+
+from sonargym.controllers.fuzzy import RuleBase, Variable
+from sonargym.controllers.goal_setup import GoalSetup
+from sonargym.envs.top_view import GOAL
+from sonargym.evaluation.metrics import HEADING, SPEED, X, Y
+from sonargym.evaluation.runs import Run
+from sonargym.plane import Pose, compose
+from sonargym.worlds.materials import COLOUR
+from sonargym.worlds.walls import cast
+from sonargym.worlds.world import World
+
+
+def draw_world(axes: Axes, world: World) -> None:
+    """The free space in white on grey, with each wall in its material's colour."""
+    rings = shapely.get_rings(shapely.get_parts(world.free_space))
+    outline = Path.make_compound_path(
+        *(Path(shapely.get_coordinates(ring), closed=True) for ring in rings)
+    )
+    axes.add_artist(PathPatch(outline, facecolor="white", linewidth=0))
+    axes.add_collection(
+        LineCollection(list(world.edges), colors=[COLOUR[name] for name in world.materials])
+    )
+    axes.set(facecolor="#dfe1e5", aspect="equal", xlabel="m")
+
+
+def paths_figure(world: World, runs: Sequence[Run], top_speed: float) -> Figure:
+    """The first run coloured by speed, as in the paper's Fig. 5, over the others in grey."""
+    figure = Figure((5.2, 3.8))
+    axes = figure.add_axes((0.08, 0.12, 0.76, 0.85))
+    draw_world(axes, world)
+    axes.add_collection(
+        LineCollection(
+            [run.track[:, [X, Y]] for run in runs[1:30]], colors="#b9bec7", linewidths=0.6
+        )
+    )
+    track = runs[0].track
+    marks = axes.scatter(
+        track[:, X],
+        track[:, Y],
+        7,
+        100 * track[:, SPEED],
+        cmap="plasma_r",
+        vmin=0,
+        vmax=100 * top_speed,
+        zorder=3,
+    )
+    axes.plot(track[0, X], track[0, Y], "o", color="#22a06b", markersize=8, zorder=4)
+    for run in runs[:30]:
+        if run.outcome != "completed":
+            axes.plot(run.track[-1, X], run.track[-1, Y], "x", color="red", markersize=8, zorder=5)
+    figure.colorbar(marks, figure.add_axes((0.86, 0.2, 0.025, 0.7)), label="speed, cm/s")
+    return figure
+
+
+def goal_paths_figure(world: World, runs: Sequence[Run], setup: GoalSetup) -> Figure:
+    """The paths and the goals, as in the lifetime paper's Figs. 6a and 7a.
+
+    The first run's sensors are drawn now and then: solid where they meet a wall, broken where they don't.
+    """
+    figure = paths_figure(world, runs, setup.top_speed)
+    axes, reach = figure.axes[0], setup.robot.sonar.max_range
+    track = runs[0].track
+    rays: dict[bool, list[ArrayLike]] = {True: [], False: []}
+    for pose in track[:: max(15, len(track) // 12), [X, Y, HEADING]].tolist():
+        for mount in setup.robot.mounts.tolist():
+            x, y, angle = compose(Pose(*pose), Pose(*mount))
+            ux, uy = math.cos(angle), math.sin(angle)
+            distance, segment = cast(world.walls, x, y, ux, uy, reach)
+            rays[segment >= 0].append([(x, y), (x + distance * ux, y + distance * uy)])
+    axes.add_collection(LineCollection(rays[True], colors="#22a06b", linewidths=0.6), autolim=False)
+    axes.add_collection(
+        LineCollection(rays[False], colors="#8a8f98", linewidths=0.4, linestyles="--"),
+        autolim=False,
+    )
+    axes.plot(*np.transpose(world.goals), "*", color=GOAL, markersize=12, zorder=4)
+    return figure
+
+
+def curves_figure(curves: Mapping[str, Sequence[float]], x_label: str, y_label: str) -> Figure:
+    """How a search went, as in the paper's Fig. 4."""
+    figure = Figure((5.2, 3.2))
+    axes = figure.add_axes((0.17, 0.16, 0.79, 0.8), xlabel=x_label, ylabel=y_label)
+    for label, values in curves.items():
+        axes.plot(values, label=label)
+    if len(curves) > 1:
+        axes.legend()
+    axes.grid(alpha=0.3)
+    return figure
+
+
+def memberships_figure(variables: Sequence[Variable]) -> Figure:
+    """Every variable's labels, one above another, as in the paper's Fig. 6a."""
+    figure = Figure((7.0, 1.0 * len(variables)))
+    axes = figure.add_axes((0, 0, 1, 1), xlim=(-0.04, 1.04), ylim=(0.8 - len(variables), 0.8))
+    axes.set_axis_off()
+    triangles = []
+    for row, variable in enumerate(variables):
+        places = np.linspace(0, 1, len(variable.labels))
+        triangles += [np.column_stack([places, 0.4 * peak - row]) for peak in np.eye(len(places))]
+        for place, label, peak in zip(places, variable.labels, variable.peaks, strict=True):
+            align = {0: "left", 1: "right"}.get(place, "center") if len(label) > 4 else "center"
+            axes.text(place, 0.44 - row, label, ha=align, size=8, parse_math=False)
+            axes.text(
+                place, -0.04 - row, f"{peak:.3g}", ha="center", va="top", size=7, color="#666"
+            )
+        axes.text(
+            -0.03,
+            0.62 - row,
+            variable.name,
+            weight="bold",
+            size=_fitting(variable.name, 60),
+            parse_math=False,
+        )
+    axes.add_collection(LineCollection(triangles, colors="#2f6fde", linewidths=1), autolim=False)
+    return figure
+
+
+def surfaces_figure(rule_base: RuleBase, across: int, up: int, others: Sequence[float]) -> Figure:
+    """Each output over two of the inputs, with the other inputs held at `others`."""
+    x, y = rule_base.inputs[across], rule_base.inputs[up]
+    rows = np.tile(np.array(others, float), (121, 121, 1))
+    rows[..., across], rows[..., up] = np.meshgrid(
+        np.linspace(x.low, x.high, 121), np.linspace(y.low, y.high, 121)
+    )
+    surfaces = rule_base(rows.reshape(-1, len(others))).T.reshape(-1, 121, 121)
+    figure = Figure((4.2 * len(surfaces), 3.2), layout="constrained")
+    panels = figure.subplots(1, len(surfaces), squeeze=False)
+    for axes, surface, output in zip(panels[0], surfaces, rule_base.outputs, strict=True):
+        extent = (x.low, x.high, y.low, y.high)
+        image = axes.imshow(
+            surface,
+            "RdBu",
+            aspect="auto",
+            vmin=output.low,
+            vmax=output.high,
+            origin="lower",
+            extent=extent,
+        )
+        axes.set(xticks=x.peaks, yticks=y.peaks)
+        bar = figure.colorbar(
+            image, ticks=(output.low, (output.low + output.high) / 2, output.high)
+        )
+        for label, variable in (
+            (axes.set_xlabel, x),
+            (axes.set_ylabel, y),
+            (bar.set_label, output),
+        ):
+            label(variable.name, size=_fitting(variable.name, 30), parse_math=False)
+    return figure
+
+
+def _fitting(name: str, room: int) -> float:
+    """The font size for a name, where `room` characters fit at the usual size."""
+    return 10 * room / max(len(name), room)

@@ -1,0 +1,181 @@
+"""Tables II, III, V and VII to XI of Mucientes et al."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from statistics import fmean
+from typing import Any, NamedTuple
+
+from sonargym.controllers.files import controller_text, load_controller
+from sonargym.controllers.perception.senses import PerceptionSettings
+from sonargym.controllers.setup import WallSetup
+from sonargym.controllers.wall_follower import WallController
+from sonargym.evaluation import published
+from sonargym.evaluation.published import PUBLISHED_METRICS, RULES
+from sonargym.evaluation.reports.tables import Table
+from sonargym.evaluation.wall_trial import WallTrial
+from sonargym.experiments.sweeps import pooling
+from sonargym.experiments.sweeps.jobs import Job, Result
+from sonargym.learning.methods import new_search
+from sonargym.learning.search import WcorSettings
+from sonargym.learning.wall_behaviour import (
+    FINE_GRANULARITIES,
+    FINE_PRECISIONS,
+    GRANULARITIES,
+    PRECISIONS,
+    wall_behaviour,
+)
+from sonargym.version import __version__
+
+PERCEPTIONS = ("lines", "cones")
+COLUMNS = tuple(column for column in WallTrial.columns if column.key != "clearance_cm")
+CAPTION = "In parentheses: the paper's figures. Its perception is lines; the rules are the same with cones."
+
+# What each rule base of the paper is learned with. "published" is not learned: it is the paper's Fig. 6.
+RECIPES: dict[str, dict[str, Any]] = {
+    "published": {"method": None},
+    **{f"wcor beta={beta:g}": {"beta": beta} for beta in published.TABLE_III},
+    "wcor fine examples": {"precisions": FINE_PRECISIONS},
+    "wcor fine labels": {"granularities": FINE_GRANULARITIES},
+    **{method: {"method": method} for method in ("cor", "wm", "alm")},
+}
+WCOR = "wcor beta=0.2"
+
+
+@dataclass(frozen=True)
+class Rules(Job):
+    """A wall follower in the paper's way: learned from the examples alone, on lines, with no recovery or filter."""
+
+    is_training = True
+
+    seed: int
+    generations: int
+    method: str | None = "wcor"
+    beta: float = 0.2
+    precisions: tuple[float, ...] = PRECISIONS
+    granularities: tuple[int, ...] = GRANULARITIES
+
+    def run(self) -> Result:
+        setup, evaluations = WallSetup.of(), 0
+        if self.method is None:
+            paper = load_controller("paper", "wall")
+            rule_base, origin = paper.rule_base, paper.origin
+        else:
+            behaviour = wall_behaviour(setup, self.precisions, self.granularities)
+            settings = WcorSettings(beta=self.beta, generations=self.generations)
+            search = new_search(self.method, behaviour, settings, self.seed)
+            for _ in search.evolve():
+                pass
+            rule_base, evaluations = search.best(), search.evaluations
+            used = asdict(settings) | {
+                "precisions": self.precisions,
+                "granularities": self.granularities,
+            }
+            origin = {
+                "method": self.method,
+                "settings": used,
+                "seed": self.seed,
+                "version": __version__,
+            }
+        lines = PerceptionSettings(kind="lines")
+        controller = WallController(
+            rule_base, setup, lines, recovery=False, safety=False, origin=origin
+        )
+        training = {"rules": len(rule_base), "evaluations": evaluations}
+        return {"controller": controller_text(controller), "training": training}
+
+
+class Line(NamedTuple):
+    """A line of one of the paper's tables."""
+
+    label: str
+    recipe: str
+    world: str
+    rules: int
+    figures: Sequence[float]  # PUBLISHED_METRICS
+
+
+class Experiment(NamedTuple):
+    heading: str  # of the lines' labels
+    lines: list[Line]
+    top_speed: float | None = None
+
+
+def _by_world(recipe: str, rules: int, table: Mapping[str, Sequence[float]]) -> Experiment:
+    return Experiment(
+        "World", [Line(world, recipe, world, rules, figures) for world, figures in table.items()]
+    )
+
+
+EXPERIMENTS = {
+    "Table II: WCOR": _by_world(WCOR, RULES["II"], published.TABLE_II),
+    "Table II: the paper's own rules": _by_world("published", RULES["II"], published.TABLE_II),
+    "Table III: beta, in world E": Experiment(
+        "Beta",
+        [
+            Line(
+                f"{beta:.1f}", f"wcor beta={beta:g}", "E", published.TABLE_III_RULES[beta], figures
+            )
+            for beta, figures in published.TABLE_III.items()
+        ],
+    ),
+    "Table V: WCOR with 24,624 examples": _by_world(
+        "wcor fine examples", RULES["V"], published.TABLE_V
+    ),
+    "Table VII: WCOR with more labels": _by_world(
+        "wcor fine labels", RULES["VII"], published.TABLE_VII
+    ),
+    "Table VIII: COR": _by_world("cor", RULES["VIII"], published.TABLE_VIII),
+    "Table IX: Wang–Mendel": _by_world("wm", RULES["IX"], published.TABLE_IX),
+    "Table X: ALM": _by_world("alm", RULES["X"], published.TABLE_X),
+    "Table XI: the office at 38 cm/s, simulated": Experiment(
+        "Method",
+        [
+            Line("WCOR", WCOR, "office", RULES["II"], published.TABLE_XI["wcor"]),
+            Line("COR", "cor", "office", RULES["VIII"], published.TABLE_XI["cor"]),
+        ],
+        published.TABLE_XI_TOP_SPEED,
+    ),
+}
+
+
+def wall_table(experiment: Experiment, results: Sequence[Result]) -> Table:
+    """Each line for each perception; and where the lines are worlds, one over them all."""
+    groups = [(line.label, [line]) for line in experiment.lines]
+    groups += [("all", experiment.lines)] * (experiment.heading == "World")
+    rows = []
+    for perception in PERCEPTIONS:
+        for label, lines in groups:
+            wanted = {(line.recipe, line.world, perception) for line in lines}
+            own = [
+                row
+                for row in results
+                if (row["variant"], row["world"], row.get("perception")) in wanted
+            ]
+            rows.append(
+                [
+                    perception,
+                    label,
+                    f"{pooling.rules(own)} ({lines[0].rules})",
+                    *_beside(own, lines),
+                ]
+            )
+    headings = ["Perception", experiment.heading, "Rules", *pooling.headings(COLUMNS)]
+    return Table(headings, rows, f"{pooling.SPREAD} {CAPTION}", text_columns=2)
+
+
+def _beside(rows: Sequence[Result], lines: Sequence[Line]) -> Iterator[str]:
+    theirs = dict(
+        zip(
+            PUBLISHED_METRICS,
+            map(fmean, zip(*(line.figures for line in lines), strict=True)),
+            strict=True,
+        )
+    )
+    cells = pooling.cells(rows, COLUMNS)
+    yield from cells[: -len(COLUMNS)]
+    for cell, (key, _, _) in zip(cells[-len(COLUMNS) :], COLUMNS, strict=True):
+        yield (
+            f"{cell} ({round(theirs[key], 2 if 'change' in key else 1):g})"
+            if key in theirs
+            else cell
+        )

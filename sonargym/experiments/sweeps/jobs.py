@@ -1,0 +1,86 @@
+"""The jobs of a sweep. Each holds all that it needs, so a worker reads no file of the user's, and returns JSON."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, TypeAlias
+
+from sonargym.controllers.files import controller_text, parse_controller
+from sonargym.controllers.goal_setup import GoalSetup
+from sonargym.controllers.wall_follower import WallController
+from sonargym.evaluation.goal_trial import GoalTrial
+from sonargym.evaluation.results import run_all
+from sonargym.evaluation.wall_trial import WallTrial
+from sonargym.learning.keys import digest
+from sonargym.learning.train_goal import train_goal
+from sonargym.learning.train_wall import FailedCheck, train_wall
+from sonargym.worlds.world import World
+
+Result: TypeAlias = dict[str, Any]
+
+_WORLDS: dict[
+    str, World
+] = {}  # a worker keeps one copy of each, so that its circuits are found once
+
+
+class Job(ABC):
+    """A dataclass whose result depends on its fields alone."""
+
+    is_training: ClassVar[bool] = False
+
+    @abstractmethod
+    def run(self) -> Result: ...
+
+    @property
+    def kind(self) -> str:
+        return type(self).__name__.lower()
+
+    @property
+    def key(self) -> str:
+        return f"{self.kind}-{digest(self)}"
+
+
+@dataclass(frozen=True)
+class Train(Job):
+    """`train_wall` or `train_goal` with those keywords."""
+
+    is_training = True
+
+    task: str
+    settings: Mapping[str, Any]
+    seed: int
+
+    def run(self) -> Result:
+        train = train_goal if self.task == "goal" else train_wall
+        try:
+            training = train(**self.settings, seed=self.seed, evaluate=False)
+        except FailedCheck as failure:  # it is kept and driven, and marked as unfinished
+            training = failure.training
+        return {"controller": controller_text(training.controller), "training": training.summary}
+
+
+@dataclass(frozen=True)
+class Drive(Job):
+    """The runs of a controller in one world, as `evaluate` does them."""
+
+    controller: str  # the text of its file
+    world: World
+    runs: int
+    seed: int
+    backend: str
+    top_speed: float | None = None  # these two are in place of the controller's own
+    perception: str | None = None
+
+    def run(self) -> Result:
+        controller = parse_controller(json.loads(self.controller))
+        if isinstance(controller, WallController):
+            controller = controller.but(self.perception)
+        setup = controller.setup.but(top_speed=self.top_speed)
+        trial = GoalTrial(setup) if isinstance(setup, GoalSetup) else WallTrial(setup)
+        agents, worlds = (
+            {"agent": trial.agent(controller)},
+            {"world": _WORLDS.setdefault(digest(self.world), self.world)},
+        )
+        evaluation = run_all(trial, agents, worlds, self.runs, self.seed, self.backend, workers=1)
+        return evaluation.summary(evaluation.runs["agent", "world"])

@@ -1,0 +1,99 @@
+"""`sweep`: train with every combination of settings and seeds, and drive each controller in every world."""
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from sonargym.arguments import Seed, checked
+from sonargym.controllers.tasks import Task
+from sonargym.evaluation.comparison import overall_name
+from sonargym.evaluation.reports.tables import Table
+from sonargym.evaluation.results import Runs
+from sonargym.experiments.sweeps import pooling
+from sonargym.experiments.sweeps.findings import Findings, find_and_write
+from sonargym.experiments.sweeps.grid import Variant, variants
+from sonargym.experiments.sweeps.jobs import Job, Result, Train
+from sonargym.experiments.sweeps.runner import Runner
+from sonargym.experiments.sweeps.study import SEEDS, Case, Place, checked_settings, train_and_drive
+from sonargym.progress import Progress, silent
+from sonargym.robots.backend import Simulator
+from sonargym.worker_process import Workers
+from sonargym.worlds.catalog import WorldLike
+
+
+@checked
+def sweep(
+    *,
+    task: Task = "wall",
+    seeds: Seed | Iterable[Seed] = SEEDS,
+    worlds: WorldLike | Sequence[WorldLike] | None = None,
+    runs: Runs = 10,
+    backend: Simulator = "bullet",
+    scheduler: str | None = None,
+    workers: Workers | None = None,
+    out: str | os.PathLike[str] | None = None,
+    overwrite: bool = False,
+    progress: Progress = silent,
+    **axes: Any,
+) -> Findings:
+    """`axes` are keywords of `train_wall` or `train_goal`, each with a value or several: `beta=[0, 0.2]`.
+
+    A wall follower is learned once and driven in every world; a goal seeker is learned in each. Jobs
+    run on all local cores, or on the Dask cluster at `scheduler`. Finished ones are kept in `out`,
+    and are not run again.
+    """
+    runner = Runner(scheduler, workers, progress)
+    settings = checked_settings(seeds, runs, backend, scheduler)
+    grid = variants(task, axes, worlds, len(settings["seeds"]))
+    settings |= {"task": task} | {
+        name: value for name, value in grid[0].shown.items() if _is_fixed(name, grid)
+    }
+    trainings: dict[Place, Job] = {}
+    cases: dict[Place, Case] = {}
+    for variant, seed in product(grid, settings["seeds"]):
+        for name, world in variant.worlds.items():
+            learned_at = Place(variant.name, seed, name if task == "goal" else None)
+            own = {"world": replace(world), "baselines": False} if task == "goal" else {}
+            trainings[learned_at] = Train(task, variant.settings | own, seed)
+            cases[Place(variant.name, seed, name)] = Case(
+                learned_at, world, variant.trial.columns, variant.shown
+            )
+
+    def find(folder: Path | None) -> Findings:
+        findings = train_and_drive(replace(runner, folder=folder), settings, trainings, cases)
+        findings.tables["Sweep"] = _table(grid, findings.results)
+        return findings
+
+    plan = [settings, [(each.settings, each.worlds) for each in grid]]
+    return find_and_write(find, plan, out, overwrite)
+
+
+def _is_fixed(name: str, grid: Sequence[Variant]) -> bool:
+    return len({variant.shown[name] for variant in grid}) == 1
+
+
+def _table(grid: Sequence[Variant], results: Sequence[Result]) -> Table:
+    """A row for each variant and world, and one over all of a variant's worlds."""
+    groups: dict[tuple[str, str], list[Result]] = {}
+    for row in results:
+        groups.setdefault((row["variant"], row["world"]), []).append(row)
+    columns, rows = grid[0].trial.columns, []
+    for variant in grid:
+        lines = [(world, groups[variant.name, world]) for world in variant.worlds]
+        if len(lines) > 1:
+            lines.append(
+                (overall_name(list(variant.worlds)), [row for _, own in lines for row in own])
+            )
+        rows += [
+            [variant.name, world, pooling.rules(own), *pooling.cells(own, columns)]
+            for world, own in lines
+        ]
+    return Table(
+        ["Variant", "World", "Rules", *pooling.headings(columns)],
+        rows,
+        pooling.SPREAD,
+        text_columns=2,
+    )

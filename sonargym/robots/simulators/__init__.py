@@ -1,0 +1,1 @@
+"""The simulated backends: kinematic, and PyBullet with or without wheels."""

@@ -1,0 +1,50 @@
+"""How much of an arc a round robot can drive before it touches something."""
+
+from sonargym.compiled import Record, kernel
+from sonargym.plane import Pose, arc, compose
+from sonargym.worlds.movers import distance_to_movers
+from sonargym.worlds.walls import Walls, distance_to_walls
+
+CONTACT_STEP = 0.1  # of the radius: how far a robot moves between tests for contact
+CONTACT_TOLERANCE = 1e-4  # m
+
+
+@kernel
+def share_before_walls(
+    walls: Walls, radius: float, start: Pose, distance: float, turn: float
+) -> float:
+    """The share of the arc before the hull touches a wall; 1 if it touches none. It may always move away."""
+    share, gap = 0.0, distance_to_walls(walls, start.x, start.y) - radius
+    while gap < (1.0 - share) * distance:
+        stride = max(gap, CONTACT_STEP * radius)
+        while True:
+            ahead = min(share + stride / distance, 1.0)
+            pose = compose(start, arc(ahead * distance, ahead * turn))
+            next_gap = distance_to_walls(walls, pose.x, pose.y) - radius
+            if next_gap >= min(gap, 0.0):
+                break
+            stride *= 0.5
+            if stride < CONTACT_TOLERANCE:
+                return share
+        share, gap = ahead, next_gap
+        if share == 1.0:
+            break
+    return 1.0
+
+
+@kernel
+def share_before_movers(
+    walls: Walls, drive: Record, start: Pose, time: float, distance: float, turn: float
+) -> float:
+    """The same for the discs, in the period that begins at `time`. A robot that one overlaps can't move."""
+    if walls.grid.movers == 0:
+        return 1.0
+    closing = distance + walls.grid.fastest * drive.period  # the most that a gap can shrink by
+    share = ahead = 0.0
+    while share < 1.0:
+        pose = compose(start, arc(ahead * distance, ahead * turn))
+        gap = distance_to_movers(walls, pose.x, pose.y, time + ahead * drive.period) - drive.radius
+        if gap < 0.0:
+            break
+        share, ahead = ahead, min(ahead + (gap + 5.0 * CONTACT_TOLERANCE) / closing, 1.0)
+    return share

@@ -1,0 +1,58 @@
+"""The `kinematic` backend: exact arcs, in compiled code."""
+
+from sonargym.arguments import checked
+from sonargym.compiled import kernel
+from sonargym.plane import Pose, arc, compose
+from sonargym.robots.backend import Reading, Start, checked_command
+from sonargym.robots.description import Robot
+from sonargym.robots.simulators.simulation import (
+    Simulation,
+    arrive,
+    build_simulation,
+    free_share,
+    place,
+    read,
+    respond,
+    true_pose,
+)
+from sonargym.worlds.walls import Walls
+
+
+@kernel
+def step_kinematic(simulation: Simulation, walls: Walls, speed: float, turn_rate: float) -> None:
+    """Drive for one period, and stop where the hull touches a wall or a mover."""
+    distance, turn = respond(simulation, speed, turn_rate)
+    share = free_share(simulation, walls, distance, turn)
+    pose = compose(true_pose(simulation.body), arc(share * distance, share * turn))
+    arrive(simulation, walls, pose, share < 1.0)
+
+
+class KinematicBackend:
+    """Also the base of the other simulators, which only move the robot in another way."""
+
+    walls: Walls
+
+    def __init__(self, robot: Robot) -> None:
+        self.simulation = build_simulation(robot)
+        self.pose = Pose(0.0, 0.0, 0.0)
+
+    @checked
+    def reset(self, start: Start) -> Reading:
+        self.walls = start.world.walls
+        self._place(Pose(*map(float, start.pose)), start.seed)
+        reading, self.pose = read(self.simulation)
+        return reading
+
+    def step(self, speed: float, turn_rate: float) -> Reading:
+        self._drive(*checked_command(speed, turn_rate))
+        reading, self.pose = read(self.simulation)
+        return reading
+
+    def close(self) -> None:
+        """There is nothing to let go of."""
+
+    def _place(self, pose: Pose, seed: int) -> None:
+        place(self.simulation, self.walls, pose, seed)
+
+    def _drive(self, speed: float, turn_rate: float) -> None:
+        step_kinematic(self.simulation, self.walls, speed, turn_rate)

@@ -1,0 +1,36 @@
+"""A world's walls as meshes of upright rectangles, for PyBullet."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sonargym.compiled import Floats
+from sonargym.worlds.memory import per_world
+from sonargym.worlds.world import World
+
+RECTANGLE = b"v %.6f %.6f %.6f\n" * 4 + b"f -4 -3 -2\nf -4 -2 -1\n"
+
+
+class Mesh(NamedTuple):
+    material: str
+    origin: tuple[
+        float, float, float
+    ]  # in the middle of the walls, since meshes are read in single precision
+    obj: bytes  # a Wavefront file
+
+
+@per_world
+def wall_meshes(world: World, height: float) -> list[Mesh]:
+    """One for each material."""
+    materials = np.array(world.materials)
+    return [
+        _mesh(name, world.edges[materials == name], height) for name in sorted(set(world.materials))
+    ]
+
+
+def _mesh(material: str, edges: Floats, height: float) -> Mesh:
+    x, y = middle = edges.mean(axis=(0, 1))
+    corners = np.zeros((len(edges), 4, 3))
+    corners[:, :, :2] = edges[:, [1, 0, 0, 1]] - middle
+    corners[:, 2:, 2] = height
+    return Mesh(material, (x, y, 0.0), RECTANGLE * len(edges) % tuple(corners.ravel().tolist()))
