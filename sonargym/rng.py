@@ -1,4 +1,4 @@
-"""Random numbers for kernels: SplitMix64, with its state in any record's uint64 field `random`.
+"""Random numbers for kernels, by SplitMix64.
 
 Each episode has a stream of its own, so results do not depend on threads.
 """
@@ -7,24 +7,41 @@ import math
 
 import numpy as np
 
-from sonargym.compiled import Record, kernel
+from sonargym.compiled import kernel
+from sonargym.records import Record
+
+
+class RandomStream(Record):
+    """A generator's state. A record that inherits from this one can be drawn from."""
+
+    random: np.uint64  # set it to a seed; each draw moves it on
 
 
 @kernel
-def uniform(stream: Record) -> float:
-    """The stream's next number in [0, 1)."""
+def uniform(stream: RandomStream) -> float:
+    """Draw a number in [0, 1).
+
+    Args:
+        stream: Is moved on by one draw.
+    """
     stream.random += np.uint64(0x9E3779B97F4A7C15)
     bits = stream.random
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return ((bits ^ (bits >> np.uint64(31))) >> np.uint64(11)) * 2.0**-53
+    bits ^= bits >> np.uint64(31)
+    return float(bits >> np.uint64(11)) * 2.0**-53
 
 
 @kernel
-def normal(stream: Record) -> float:
-    """The stream's next standard normal number, by Marsaglia's polar method."""
+def normal(stream: RandomStream) -> float:
+    """Draw a standard normal number, by Marsaglia's polar method.
+
+    Args:
+        stream: Is moved on by two or more draws.
+    """
     while True:
-        a, b = 2.0 * uniform(stream) - 1.0, 2.0 * uniform(stream) - 1.0
+        a = 2.0 * uniform(stream) - 1.0
+        b = 2.0 * uniform(stream) - 1.0
         square = a * a + b * b
         if 0.0 < square < 1.0:
             return a * math.sqrt(-2.0 * math.log(square) / square)

@@ -1,45 +1,71 @@
-"""The safety filter's short memory: a corner can sit unheard between two cones for half a metre."""
+"""The safety filter's memory of echoes, since a corner can pass unheard between two cones."""
 
 import math
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from sonargym.compiled import Floats, Record, Records, kernel, layout, new_record
+from sonargym.compiled import Points, kernel
 from sonargym.plane import scaled, seen_along, squared
+from sonargym.records import Record, Records
 from sonargym.robots.description import Robot
 from sonargym.robots.scan import Scan, build_scan, reset_scan
 
-SCANS = 10  # that are kept
-SCAN_SPACING = 0.19  # radii of travel between two of them, at least
-SCAN_SECONDS = 0.5  # unless this long has passed, so that what has moved away is forgotten
-ARC_POINTS = 5  # stand for an echo, which may come from anywhere across its cone
-ROUNDING = 1e-6  # so that a point exactly beside the robot is in the way of a turn, and not of going straight
+SCANS = 10  # rows of echoes that are kept
+SCAN_SPACING = 0.19  # radii of travel after which a new row begins
+SCAN_SECONDS = 0.5  # time after which a new row begins, so that obstacles that have left fade
+ARC_POINTS = 5  # that stand for an echo, which may come from anywhere across its cone
+# A point exactly beside the robot is in the way of a turn, and not of going straight.
+ROUNDING = 1e-6
 
-# An echo of that `range`, as points in the odometry's frame.
-ARC = layout("range", points=("c16", ARC_POINTS))
-# The row of arcs that is being filled, and the travel and the step at which it was begun.
-STATE = layout("horizon begun_travel", "row begun_step", fan=("c16", ARC_POINTS))
+
+class EchoArc(Record):
+    """One echo, as points across its sensor's cone."""
+
+    range: float  # m; infinite if there was no echo
+    points: Annotated[Points, ARC_POINTS]  # m, in the odometry's frame
+
+
+class MemoryState(Record):
+    """The memory's settings, and the row that is being filled."""
+
+    horizon: float  # m; echoes from further away are left out
+    fan: Annotated[Points, ARC_POINTS]  # unit vectors across a cone whose axis is 1 + 0j
+    row: int
+    begun_travel: float  # m; the estimate's `travel` when the row began
+    begun_step: int  # the estimate's `steps` when the row began
 
 
 class EchoMemory(NamedTuple):
+    """The latest scan, and a ring buffer of earlier echoes."""
+
     scan: Scan
-    state: Record
-    arcs: Records  # shape (SCANS, sensors): the nearest echo of each sensor in a stretch of travel
+    state: MemoryState
+    arcs: Records[EchoArc]  # (SCANS, sensors): each sensor's nearest echo in a stretch of travel
 
 
 def build_echo_memory(robot: Robot, horizon: float) -> EchoMemory:
-    """Echoes from beyond `horizon` (m) are left out, since their arcs would close passages."""
+    """An empty memory.
+
+    Args:
+        robot: Whose sensors it listens to.
+        horizon: Echoes from beyond this (m) are left out, since their arcs would close passages.
+    """
     scan = build_scan(robot)
     fan = np.exp(1j * scan.estimate["half_cone"] * np.linspace(-1, 1, ARC_POINTS))
-    state = new_record(STATE, horizon=min(horizon, scan.estimate["max_range"]), fan=fan)
-    arcs = np.zeros((SCANS, len(scan.readings)), ARC)
+    state = MemoryState.new(horizon=min(horizon, scan.estimate["max_range"]), fan=fan)
+    arcs = EchoArc.array((SCANS, len(scan.readings)))
     arcs["range"] = math.inf
     return EchoMemory(scan, state, arcs)
 
 
 @kernel
 def clear_echoes(memory: EchoMemory) -> None:
+    """Forget everything.
+
+    Args:
+        memory: Its scan is reset too.
+    """
     reset_scan(memory.scan)
     for row in range(SCANS):
         _begin_row(memory, row)
@@ -47,7 +73,11 @@ def clear_echoes(memory: EchoMemory) -> None:
 
 @kernel
 def remember_scan(memory: EchoMemory) -> None:
-    """Keep the echoes of `memory.scan`."""
+    """Keep the echoes of the latest scan.
+
+    Args:
+        memory: Its `scan` must have taken in the latest readings.
+    """
     estimate, readings = memory.scan
     state = memory.state
     has_moved = estimate.travel - state.begun_travel >= SCAN_SPACING * estimate.radius
@@ -57,13 +87,11 @@ def remember_scan(memory: EchoMemory) -> None:
         reading = readings[sensor]
         arc = memory.arcs[state.row, sensor]
         if reading.range < min(state.horizon, arc.range):
-            arc.range = (
-                reading.range if reading.range > estimate.min_range else 0.0
-            )  # it may be touching
+            may_be_touching = reading.range <= estimate.min_range
+            arc.range = 0.0 if may_be_touching else reading.range
             for index in range(ARC_POINTS):
-                arc.points[index] = reading.origin + scaled(
-                    reading.axis * state.fan[index], arc.range
-                )
+                direction = reading.axis * state.fan[index]
+                arc.points[index] = reading.origin + scaled(direction, arc.range)
 
 
 @kernel
@@ -71,18 +99,26 @@ def _begin_row(memory: EchoMemory, row: int) -> None:
     memory.state.row = row
     memory.state.begun_travel = memory.scan.estimate.travel
     memory.state.begun_step = memory.scan.estimate.steps
-    for arc in memory.arcs[row]:
+    for arc in memory.arcs[row, :]:
         arc.range = math.inf
 
 
 @kernel
-def recall_points(memory: EchoMemory, reach: float, points: Floats) -> int:
-    """Write the points ahead or beside within `reach` (m) of the centre, in the robot's frame; returns how many."""
+def recall_points(memory: EchoMemory, reach: float, points: Points) -> int:
+    """List the remembered points that are ahead of the robot or beside it; returns how many.
+
+    Args:
+        memory: The echoes.
+        reach: Points further than this (m) from the robot's centre are left out.
+        points: Gets them, in the robot's frame (m); shape (ARC_POINTS * arcs.size,) or longer.
+    """
     estimate = memory.scan.estimate
     count = 0
     for row in range(SCANS):
-        for arc in memory.arcs[row]:
-            for index in range(ARC_POINTS if arc.range < math.inf else 0):
+        for arc in memory.arcs[row, :]:
+            if arc.range == math.inf:
+                continue
+            for index in range(ARC_POINTS):
                 point = seen_along(arc.points[index] - estimate.at, estimate.facing)
                 points[count] = point
                 count += point.real > -ROUNDING and squared(point) < reach * reach

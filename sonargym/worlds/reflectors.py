@@ -5,13 +5,11 @@ from collections.abc import Iterable
 import numpy as np
 import shapely
 
-from sonargym.compiled import Floats, Records, layout
+from sonargym.compiled import Floats, Points
+from sonargym.records import Record, Records
 
-# A corner has a radius of 0. A convex one, an edge, diffracts weakly and so is heard only nearby.
-REFLECTOR = layout("x y radius", "is_edge")
-
-MIN_EDGE_TURN_DEG = 20.0
-RIGHT_ANGLE_TOLERANCE_DEG = 5.0
+MIN_EDGE_TURN_DEG = 20.0  # a convex corner that turns by less gives no echo
+RIGHT_ANGLE_TOLERANCE_DEG = 5.0  # a concave corner echoes only if it is this near to 90°
 MIN_CORNER_WALL = 0.1  # m, of both walls of a concave right angle
 STRAIGHT_DEG = 0.01  # two segments that meet at less than this are one wall
 
@@ -20,27 +18,46 @@ MIN_ROUND_SIDES = 8
 ROUND_TOLERANCE = 0.01
 
 
-def find_reflectors(free_space: shapely.Geometry, obstacles: Iterable[shapely.Polygon]) -> Records:
-    """The reflectors, in the order of x. The free space's rings must have it on their left."""
+class Reflector(Record):
+    """A corner or a circle."""
+
+    x: float  # m
+    y: float  # m
+    radius: float  # m; 0 for a corner
+    is_edge: bool  # a convex corner, which diffracts weakly and so is heard only nearby
+
+
+def find_reflectors(
+    free_space: shapely.Geometry, obstacles: Iterable[shapely.Polygon]
+) -> Records[Reflector]:
+    """The reflectors of a floor plan, in the order of x.
+
+    Args:
+        free_space: Polygons whose rings have the free space on their left (m).
+        obstacles: The obstacles' outlines, among which the round ones are found (m).
+    """
     rings = shapely.get_rings(shapely.get_parts(free_space))
     rows = [row for ring in rings for row in _corners(_vertices(ring))]
-    rows += [row for outline in obstacles for row in _circle(_vertices(outline.exterior))]
-    return np.array(sorted(rows), REFLECTOR)
+    for outline in obstacles:
+        rows += _circle(_vertices(outline.exterior))
+    reflectors = Reflector.array(len(rows))
+    reflectors[:] = sorted(rows)
+    return reflectors
 
 
-def _vertices(ring: shapely.LinearRing) -> Floats:
+def _vertices(ring: shapely.LinearRing) -> Points:
     """A ring's distinct points, as x + iy."""
     points = shapely.get_coordinates(ring) @ (1, 1j)
     return points[1:][abs(np.diff(points)) > 1e-9]
 
 
-def _turns_and_walls(points: Floats) -> tuple[Floats, Floats]:
-    """At each point of a ring: the turn to the left (degrees), and the shorter of its walls (m)."""
+def _turns_and_walls(points: Points) -> tuple[Floats, Floats]:
+    """At each point of a ring: the turn to the left (degrees), and its shorter wall (m)."""
     walls = np.diff(np.concatenate([points[-1:], points, points[:1]]))
     return np.angle(walls[1:] / walls[:-1], deg=True), np.minimum(abs(walls[1:]), abs(walls[:-1]))
 
 
-def _corners(points: Floats) -> list[tuple[float, float, float, bool]]:
+def _corners(points: Points) -> list[tuple[float, float, float, bool]]:
     points = points[abs(_turns_and_walls(points)[0]) > STRAIGHT_DEG]
     turns, walls = _turns_and_walls(points)
     is_edge = turns < 1e-6 - MIN_EDGE_TURN_DEG
@@ -50,7 +67,7 @@ def _corners(points: Floats) -> list[tuple[float, float, float, bool]]:
     return [(point.real, point.imag, 0.0, edge) for point, edge in corners]
 
 
-def _circle(points: Floats) -> list[tuple[float, float, float, bool]]:
+def _circle(points: Points) -> list[tuple[float, float, float, bool]]:
     """The circle that an outline stands for, if it does for any."""
     if len(points) < MIN_ROUND_SIDES:
         return []

@@ -7,16 +7,42 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from sonargym.compiled import Floats, Ints, Record, Records, kernel, layout, new_record
+from sonargym.compiled import Floats, Ints, kernel
 from sonargym.plane import nearest_on_segment
+from sonargym.records import Record, Records
+from sonargym.worlds.reflectors import Reflector
 
-# From (x, y) along the unit vector (ux, uy). A wall has the free space on its left. A leg of a
-# mover's path ends at the time `until`, and is travelled by a disc of that `radius`.
-SEGMENT = layout("x y ux uy length echo_cosine until radius")
-# `fastest` is the movers' top speed, and `widest` the radius of the largest reflector.
-GRID = layout("x y cell fastest widest", "columns rows movers")
 MAX_ROOM = 16  # cells that a ray may leap
 CELLS_AT_A_TIME = 512  # as polygons, which take half a kilobyte each
+
+
+class Segment(Record):
+    """A wall, with the free space on its left, or one leg of a mover's path."""
+
+    x: float  # m; where it begins
+    y: float  # m
+    ux: float  # its direction, as a unit vector
+    uy: float
+    length: float  # m
+    echo_cosine: float  # of the material's critical angle
+    until: float  # s; when the mover reaches the leg's end
+    radius: float  # m; the mover's
+
+
+class Grid(Record):
+    """The square cells that the walls are sorted into, and bounds on the rest of the world."""
+
+    x: float  # m; the lower left corner
+    y: float  # m
+    cell: float  # m; the side of a cell
+    columns: int
+    rows: int
+    movers: int  # how many there are
+    fastest: float  # m/s; the movers' top speed
+    widest: float  # m; the radius of the largest reflector
+
+
+GRID = Grid.dtype  # TRANSITIONAL: only quick_rays.py uses it
 
 
 class Walls(NamedTuple):
@@ -27,18 +53,21 @@ class Walls(NamedTuple):
     The rest of `first` is each cell's room: how many rings of empty cells surround it.
     """
 
-    grid: Record
+    grid: Grid
     first: Ints
-    segments: Records
-    reflectors: Records  # in the order of x
+    segments: Records[Segment]
+    reflectors: Records[Reflector]  # in the order of x
 
 
 def index_walls(
-    edges: Floats, critical_angles: Floats, reflectors: Records, paths: Sequence[Records] = ()
+    edges: Floats,
+    critical_angles: Floats,
+    reflectors: Records[Reflector],
+    paths: Sequence[Records[Segment]] = (),
 ) -> Walls:
     """Put edges of shape (n, 2, 2) on a grid with about two cells for each."""
     vectors = edges[:, 1] - edges[:, 0]
-    segments = np.zeros(len(edges), SEGMENT)
+    segments = Segment.array(len(edges))
     segments["x"], segments["y"] = edges[:, 0].T
     segments["length"] = np.hypot(*vectors.T)
     segments["ux"], segments["uy"] = vectors.T / segments["length"]
@@ -54,8 +83,7 @@ def index_walls(
     fastest = max(
         ((legs["length"] / np.diff(legs["until"], prepend=0)).max() for legs in paths), default=0
     )
-    grid = new_record(
-        GRID,
+    grid = Grid.new(
         x=corner[0],
         y=corner[1],
         cell=cell,
@@ -70,9 +98,9 @@ def index_walls(
     first = np.concatenate([[0], ends, _room(counts.reshape(rows, columns) == 0).ravel()]).astype(
         np.int64
     )
-    return Walls(
-        grid, first, np.concatenate([segments[members], *paths], dtype=SEGMENT), reflectors
-    )
+    listed = Segment.array(int(ends[-1]))
+    np.concatenate([segments[members], *paths], out=listed)
+    return Walls(grid, first, listed, reflectors)
 
 
 def _crossings(edges: Floats, x: Floats, y: Floats, cell: float) -> Ints:
@@ -176,7 +204,7 @@ def nearest(walls: Walls, x: float, y: float, side_x: float, side_y: float) -> t
 
 @kernel
 def _nearest_in_half_plane(
-    wall: Record, x: float, y: float, side_x: float, side_y: float
+    wall: Segment, x: float, y: float, side_x: float, side_y: float
 ) -> tuple[float, float]:
     x0, y0 = wall.x - x, wall.y - y
     first_depth = x0 * side_x + y0 * side_y

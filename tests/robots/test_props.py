@@ -12,7 +12,7 @@ from sonargym import InputError, load_robot, load_world
 from sonargym.envs.wall_following import WallFollowingEnv
 from sonargym.plane import Pose
 from sonargym.robots.backend import Start, make_backend
-from sonargym.robots.sensors.sonar import RAY, trace
+from sonargym.robots.sensors.sonar import Ray, trace
 from sonargym.robots.simulators.props import trace_scene
 from sonargym.robots.simulators.scene import Scene
 from sonargym.worlds.materials import COLOUR
@@ -52,7 +52,7 @@ def test_the_kernel_and_ray_test_batch_agree_to_2_mm(name):
     world, scene = load_world(name), Scene(ROBOT)
     scene.load(world)
     x, y, heading = np.transpose(free_poses(world, 1000))
-    ours = np.zeros(len(x), RAY)
+    ours = Ray.array(len(x))
     ours["x"], ours["y"], ours["ux"], ours["uy"], ours["reach"] = (
         x,
         y,

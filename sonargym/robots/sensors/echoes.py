@@ -5,19 +5,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sonargym.compiled import Floats, new_record
+from sonargym.compiled import Floats
 from sonargym.plane import Pose
+from sonargym.robots.body import Body
 from sonargym.robots.description import Robot
 from sonargym.robots.sensors.sonar import (
-    RAY,
     STOP_SHORT,
+    Ray,
     build_ring,
     follow_up,
     launch,
     trace,
     trace_movers,
 )
-from sonargym.robots.simulators.simulation import BODY
 from sonargym.worlds.world import World
 
 Point = tuple[float, float]
@@ -43,7 +43,7 @@ def trace_ping(world: World, robot: Robot, pose: Pose, time: float = 0.0) -> Pin
     ring = build_ring(robot)
     ring.spec["edge_probability"] = 1.0
     sensors = len(ring.beams)
-    rays = np.zeros(ring.beams.size, RAY)
+    rays = Ray.array(ring.beams.size)
     ranges = np.zeros(sensors)
     count = launch(ring, 0, sensors, pose, rays, 0, ranges)
     echoes = [Echo(np.zeros((0, 2)), robot.sonar.max_range, False)] * sensors
@@ -54,7 +54,7 @@ def trace_ping(world: World, robot: Robot, pose: Pose, time: float = 0.0) -> Pin
         trace_movers(world.walls, rays, count, time, np.zeros(sensors))
         batch = rays[:count].copy()
         count = follow_up(
-            ring, world.walls, rays, count, new_record(BODY, time=time), np.zeros(sensors), ranges
+            ring, world.walls, rays, count, Body.new(time=time), np.zeros(sensors), ranges
         )
         starts = np.column_stack([batch["x"], batch["y"]])
         ends = starts + batch["distance"][:, None] * np.column_stack([batch["ux"], batch["uy"]])

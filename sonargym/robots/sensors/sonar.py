@@ -13,37 +13,70 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sonargym.compiled import Floats, Record, Records, kernel, layout, new_record
+from sonargym.compiled import Floats, kernel
 from sonargym.plane import Pose, clip, length
-from sonargym.rng import normal, uniform
+from sonargym.records import Record, Records
+from sonargym.rng import RandomStream, normal, uniform
+from sonargym.robots.body import Body
 from sonargym.robots.description import Robot
 from sonargym.worlds.movers import disc_at
 from sonargym.worlds.walls import Walls, cast
 
-# `next_reflector` is how far the ping in progress has got through the world's reflectors.
-SPEC = layout(
-    "min_range max_range noise resolution ring_time edge_range edge_probability cone_cosine",
-    "specular bounces next_reflector",
-)
-BEAM = layout("x y ux uy")  # a ray in the robot's frame
-CONE = layout(
-    "x y ux uy", "is_firing"
-)  # a sensor's place and axis in the world, when it last fired
-
-# A ray in flight: it leaves (x, y) along (ux, uy) after `travelled` metres, can matter for `reach`
-# more, and may be mirrored `bounces` more times. If it `is_aimed`, a reflector lies at its reach.
-# After tracing, it ends `distance` on, at a surface with that normal if it `hit`.
-RAY = layout(
-    "x y ux uy travelled reach distance normal_x normal_y echo_cosine",
-    "sensor bounces is_aimed hit",
-)
 STOP_SHORT = 1e-4  # m; an aimed ray ends this far before its reflector, so as not to hit it
 
 
+class SonarSpec(Record):
+    """The settings of `description.Sonar`, for kernels."""
+
+    min_range: float  # m
+    max_range: float  # m
+    noise: float  # standard deviation, as a share of the range
+    resolution: float  # m
+    ring_time: float  # s to fire every sensor in turn; 0 fires all at once
+    edge_range: float  # m within which a convex corner echoes
+    edge_probability: float  # that a convex corner echoes, on each ping
+    cone_cosine: float  # of half a cone's width
+    specular: bool  # a ray that meets a surface at a slant is mirrored
+    bounces: int  # how often a ray may be mirrored
+    next_reflector: int  # how far the ping in progress has got through the world's reflectors
+
+
+class Beam(Record):
+    """A ray as it leaves its sensor, in the robot's frame."""
+
+    x: float  # m
+    y: float  # m
+    ux: float  # its direction, as a unit vector
+    uy: float
+
+
+class Cone(Beam):
+    """A sensor's place and axis in the world's frame, when it last fired."""
+
+    is_firing: bool  # it takes part in the ping in progress
+
+
+class Ray(Beam):
+    """A ray in flight, in the world's frame. Tracing it fills in the fields from `hit` on."""
+
+    sensor: int  # that fired it
+    travelled: float  # m before it was last mirrored
+    reach: float  # m beyond which a hit can't matter
+    bounces: int  # how many more times it may be mirrored
+    is_aimed: bool  # a reflector lies at its reach
+    hit: bool  # it meets a surface within its reach
+    distance: float  # m to that surface, or else the reach
+    normal_x: float  # the surface's unit normal
+    normal_y: float
+    echo_cosine: float  # of the surface's critical angle
+
+
 class Ring(NamedTuple):
-    spec: Record
-    beams: Records  # shape (sensors, rays)
-    cones: Records
+    """A robot's sensors."""
+
+    spec: SonarSpec
+    beams: Records[Beam]  # shape (sensors, rays)
+    cones: Records[Cone]  # shape (sensors,)
 
 
 def build_ring(robot: Robot) -> Ring:
@@ -51,16 +84,16 @@ def build_ring(robot: Robot) -> Ring:
     spread = np.linspace(-0.5, 0.5, sonar.rays) if sonar.rays > 1 else np.zeros(1)
     x, y, axis = robot.mounts.T[:, :, None]
     angles = axis + math.radians(sonar.cone_deg) * spread
-    beams = np.zeros(angles.shape, BEAM)
+    beams = Beam.array(angles.shape)
     beams["x"], beams["y"], beams["ux"], beams["uy"] = x, y, np.cos(angles), np.sin(angles)
-    settings = sonar.model_dump(include=set(SPEC.names or ()))
-    spec = new_record(SPEC, cone_cosine=math.cos(math.radians(sonar.cone_deg / 2)), **settings)
-    return Ring(spec, beams, np.zeros(len(beams), CONE))
+    settings = sonar.model_dump(include=set(SonarSpec.dtype.names or ()))
+    spec = SonarSpec.new(cone_cosine=math.cos(math.radians(sonar.cone_deg / 2)), **settings)
+    return Ring(spec, beams, Cone.array(len(beams)))
 
 
 @kernel
 def launch(
-    ring: Ring, first: int, last: int, pose: Pose, rays: Records, count: int, ranges: Floats
+    ring: Ring, first: int, last: int, pose: Pose, rays: Records[Ray], count: int, ranges: Floats
 ) -> int:
     """Add the rays of sensors `first` to `last - 1` to the `count` in flight; returns the new count."""
     cos, sin = math.cos(pose.heading), math.sin(pose.heading)
@@ -83,7 +116,7 @@ def launch(
 
 
 @kernel
-def _place_cone(cone: Record, rightmost: Record, leftmost: Record) -> None:
+def _place_cone(cone: Cone, rightmost: Ray, leftmost: Ray) -> None:
     scale = 1.0 / length(rightmost.ux + leftmost.ux, rightmost.uy + leftmost.uy)
     cone.x = rightmost.x
     cone.y = rightmost.y
@@ -93,7 +126,7 @@ def _place_cone(cone: Record, rightmost: Record, leftmost: Record) -> None:
 
 
 @kernel
-def trace(walls: Walls, rays: Records, count: int) -> None:
+def trace(walls: Walls, rays: Records[Ray], count: int) -> None:
     """Find where each ray in flight first meets a wall."""
     for index in range(count):
         ray = rays[index]
@@ -108,9 +141,9 @@ def trace(walls: Walls, rays: Records, count: int) -> None:
 def follow_up(
     ring: Ring,
     walls: Walls,
-    rays: Records,
+    rays: Records[Ray],
     count: int,
-    body: Record,
+    body: Body,
     ages: Floats,
     ranges: Floats,
 ) -> int:
@@ -128,7 +161,7 @@ def follow_up(
 
 
 @kernel
-def trace_movers(walls: Walls, rays: Records, count: int, time: float, ages: Floats) -> None:
+def trace_movers(walls: Walls, rays: Records[Ray], count: int, time: float, ages: Floats) -> None:
     """Cut traced rays short where they meet a disc. Each sensor fired its age before `time`."""
     for mover in range(walls.grid.movers):
         age, x, y, radius, echo_cosine = -1.0, 0.0, 0.0, 0.0, 0.0
@@ -151,7 +184,7 @@ def trace_movers(walls: Walls, rays: Records, count: int, time: float, ages: Flo
 
 
 @kernel
-def _reflect(spec: Record, rays: Records, count: int, ranges: Floats) -> int:
+def _reflect(spec: SonarSpec, rays: Records[Ray], count: int, ranges: Floats) -> int:
     """Let traced rays echo into `ranges` or bounce; returns how many could still shorten a range."""
     for index in range(count):
         ray = rays[index]
@@ -182,13 +215,13 @@ def _reflect(spec: Record, rays: Records, count: int, ranges: Floats) -> int:
 
 @kernel
 def _aim(
-    ring: Ring, walls: Walls, rays: Records, body: Record, ages: Floats, ranges: Floats
+    ring: Ring, walls: Walls, rays: Records[Ray], body: Body, ages: Floats, ranges: Floats
 ) -> int:
     """Aim rays at the next reflectors, and then movers, that could shorten a range."""
     spec, cones, reflectors = ring.spec, ring.cones, walls.reflectors
     x, y, spread, longest = _extent(cones, ranges)
     across = spread + longest + walls.grid.widest
-    index = max(spec.next_reflector, np.searchsorted(reflectors.x, x - across))
+    index = max(spec.next_reflector, int(np.searchsorted(reflectors["x"], x - across)))
     count = 0
     while index < len(reflectors) + walls.grid.movers and count + len(cones) <= len(rays):
         if index >= len(reflectors):
@@ -213,7 +246,7 @@ def _aim(
 
 
 @kernel
-def _extent(cones: Records, ranges: Floats) -> tuple[float, float, float, float]:
+def _extent(cones: Records[Cone], ranges: Floats) -> tuple[float, float, float, float]:
     """The x, y and radius of a circle round the sensors that are firing, and their longest range."""
     left = bottom = math.inf
     right = top = longest = -math.inf
@@ -230,7 +263,7 @@ def _extent(cones: Records, ranges: Floats) -> tuple[float, float, float, float]
 
 @kernel
 def _aim_at(
-    ring: Ring, sensor: int, x: float, y: float, radius: float, within: float, ray: Record
+    ring: Ring, sensor: int, x: float, y: float, radius: float, within: float, ray: Ray
 ) -> bool:
     """Aim the ray at a circle's nearest point, if that is in the cone and `within` that range."""
     cone = ring.cones[sensor]
@@ -239,7 +272,7 @@ def _aim_at(
     ahead = dx * cone.ux + dy * cone.uy
     square = dx * dx + dy * dy
     is_in_cone = (ahead > 0.0) & (ahead * ahead >= square * ring.spec.cone_cosine**2)
-    if not (is_in_cone & (square <= (within + radius) ** 2) & (cone.is_firing > 0)):
+    if not (is_in_cone & (square <= (within + radius) ** 2) & cone.is_firing):
         return False
     distance = math.sqrt(square)
     ray.x = cone.x
@@ -255,7 +288,7 @@ def _aim_at(
 
 
 @kernel
-def measure(spec: Record, path: float, stream: Record) -> float:
+def measure(spec: SonarSpec, path: float, stream: RandomStream) -> float:
     """The reading for an echo's path length: noisy, rounded and clipped. No echo stays exact."""
     if path >= spec.max_range:
         return spec.max_range

@@ -1,7 +1,8 @@
 """How much of an arc a round robot can drive before it touches something."""
 
-from sonargym.compiled import Record, kernel
+from sonargym.compiled import kernel
 from sonargym.plane import Pose, arc, compose
+from sonargym.robots.body import Drive
 from sonargym.worlds.movers import distance_to_movers
 from sonargym.worlds.walls import Walls, distance_to_walls
 
@@ -34,7 +35,7 @@ def share_before_walls(
 
 @kernel
 def share_before_movers(
-    walls: Walls, drive: Record, start: Pose, time: float, distance: float, turn: float
+    walls: Walls, drive: Drive, start: Pose, time: float, distance: float, turn: float
 ) -> float:
     """The same for the discs, in the period that begins at `time`. A robot that one overlaps can't move."""
     if walls.grid.movers == 0:

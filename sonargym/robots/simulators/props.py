@@ -8,10 +8,11 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from sonargym.compiled import Records
 from sonargym.errors import InputError
 from sonargym.plane import Pose
+from sonargym.records import Records
 from sonargym.robots.description import Robot
+from sonargym.robots.sensors.sonar import Ray
 from sonargym.robots.simulators.client import import_pybullet, silenced
 from sonargym.robots.simulators.scene import ROBOT_GROUP, ROBOT_MASK, Scene
 from sonargym.storage import read_bytes
@@ -90,7 +91,7 @@ class StartCheck:
         return None
 
 
-def trace_scene(scene: Scene, rays: Records) -> None:
+def trace_scene(scene: Scene, rays: Records[Ray]) -> None:
     """What `sonar.trace` does, for every body in the scene but the robot."""
     if not len(rays):
         return

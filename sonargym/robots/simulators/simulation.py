@@ -5,51 +5,36 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sonargym.compiled import Floats, Record, Records, kernel, layout, new_record
+from sonargym.compiled import Floats, kernel
 from sonargym.plane import Pose, between, clip, compose, length, step_between, wrap
+from sonargym.records import Records
 from sonargym.rng import normal
 from sonargym.robots.backend import Reading
+from sonargym.robots.body import Body, Drive
 from sonargym.robots.description import Robot
-from sonargym.robots.drive import follow_command
-from sonargym.robots.sensors.sonar import RAY, Ring, build_ring, follow_up, launch, measure, trace
+from sonargym.robots.drive import follow_command, motor_settings
+from sonargym.robots.sensors.sonar import Ray, Ring, build_ring, follow_up, launch, measure, trace
 from sonargym.robots.simulators.contact import share_before_movers, share_before_walls
 from sonargym.worlds.walls import Walls
-
-DRIVE = layout(
-    "radius max_speed max_acceleration max_turn_rate period latency steering_lag distance_error turn_error drift"
-)
-BODY = layout(
-    "x y heading speed turn_rate time odometry_x odometry_y odometry_heading distance_bias turn_bias drift",
-    "steps bumper",
-    random="u8",
-)
 
 
 class Simulation(NamedTuple):
     """One simulated robot: its fixed `drive` and `ring`, and its state."""
 
-    drive: Record
+    drive: Drive
     ring: Ring
-    body: Record
+    body: Body
     commands: Floats  # the latest speeds and turn rates, shape (n, 2), indexed by step modulo n
     ranges: Floats
     ages: Floats
-    rays: Records
+    rays: Records[Ray]
 
 
 def build_simulation(robot: Robot) -> Simulation:
-    settings = (
-        "radius",
-        "max_speed",
-        "max_acceleration",
-        "max_turn_rate",
-        "period",
-        "latency",
-        "steering_lag",
-    )
-    drive = new_record(
-        DRIVE,
-        **{name: getattr(robot, name) for name in settings},
+    drive = Drive.new(
+        **motor_settings(robot),
+        radius=robot.radius,
+        period=robot.period,
         distance_error=robot.odometry.distance_error,
         turn_error=robot.odometry.turn_error,
         drift=math.radians(robot.odometry.drift_deg),
@@ -57,26 +42,25 @@ def build_simulation(robot: Robot) -> Simulation:
     ring = build_ring(robot)
     commands = np.zeros((int(robot.latency / robot.period) + 2, 2))
     sensors = len(ring.beams)
-    rays = np.zeros(ring.beams.size, RAY)
-    return Simulation(
-        drive, ring, new_record(BODY), commands, np.zeros(sensors), np.zeros(sensors), rays
-    )
+    rays = Ray.array(ring.beams.size)
+    return Simulation(drive, ring, Body.new(), commands, np.zeros(sensors), np.zeros(sensors), rays)
 
 
 def read(simulation: Simulation) -> tuple[Reading, Pose]:
     """The robot's reading and its true pose, for Python."""
-    x, y, heading, speed, _, time, *odometry, _, _, _, _, bumper, _ = simulation.body.item()
-    ranges, ages = simulation.ranges.copy(), simulation.ages.copy()
-    return Reading(ranges, ages, Pose(*odometry), speed, bool(bumper), time), Pose(x, y, heading)
+    _, x, y, heading, *odometry, speed, bumper, time = simulation.body.item()[:10]
+    ranges = simulation.ranges.copy()
+    ages = simulation.ages.copy()
+    return Reading(ranges, ages, Pose(*odometry), speed, bumper, time), Pose(x, y, heading)
 
 
 @kernel
-def true_pose(body: Record) -> Pose:
+def true_pose(body: Body) -> Pose:
     return Pose(body.x, body.y, body.heading)
 
 
 @kernel
-def odometry(body: Record) -> Pose:
+def odometry(body: Body) -> Pose:
     return Pose(body.odometry_x, body.odometry_y, body.odometry_heading)
 
 
@@ -91,12 +75,13 @@ def place(simulation: Simulation, walls: Walls, pose: Pose, seed: int) -> None:
 def put_down(simulation: Simulation, pose: Pose, seed: int) -> None:
     """Begin at rest, and draw the odometry's biases."""
     drive, body = simulation.drive, simulation.body
-    body.random = seed
+    body.random = np.uint64(seed)
     body.x, body.y, body.heading = pose
     body.speed = body.turn_rate = body.time = body.odometry_x = body.odometry_y = (
         body.odometry_heading
     ) = 0.0
-    body.steps = body.bumper = 0
+    body.steps = 0
+    body.bumper = False
     body.distance_bias = drive.distance_error * normal(body)
     body.turn_bias = drive.turn_error * normal(body)
     body.drift = drive.drift * normal(body)
