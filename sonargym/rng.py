@@ -12,7 +12,11 @@ from sonargym.records import Record
 
 
 class RandomStream(Record):
-    """A generator's state. A record that inherits from this one can be drawn from."""
+    """A generator's state.
+
+    Hold one as a field, and don't inherit from it: Numba warns when one kernel is given both a
+    record and another that begins with the same fields.
+    """
 
     random: np.uint64  # set it to a seed; each draw moves it on
 

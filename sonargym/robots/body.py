@@ -1,5 +1,6 @@
 """A simulated robot's fixed properties and its changing state."""
 
+from sonargym.records import Record
 from sonargym.rng import RandomStream
 from sonargym.robots.drive import Motors
 
@@ -14,9 +15,10 @@ class Drive(Motors):
     drift: float  # rad/m; the standard deviation of `Body.drift`
 
 
-class Body(RandomStream):
-    """The state of a simulated robot, with the random stream of its episode."""
+class Body(Record):
+    """The state of a simulated robot."""
 
+    stream: RandomStream  # all the noise of its episode
     x: float  # m
     y: float  # m
     heading: float  # rad

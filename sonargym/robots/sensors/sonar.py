@@ -239,7 +239,7 @@ def _aim(
                     if _aim_at(
                         ring, sensor, target.x, target.y, target.radius, within, rays[count]
                     ):
-                        count += not target.is_edge or uniform(body) < spec.edge_probability
+                        count += not target.is_edge or uniform(body.stream) < spec.edge_probability
         index += 1
     spec.next_reflector = index
     return count

@@ -75,16 +75,16 @@ def place(simulation: Simulation, walls: Walls, pose: Pose, seed: int) -> None:
 def put_down(simulation: Simulation, pose: Pose, seed: int) -> None:
     """Begin at rest, and draw the odometry's biases."""
     drive, body = simulation.drive, simulation.body
-    body.random = np.uint64(seed)
+    body.stream.random = np.uint64(seed)
     body.x, body.y, body.heading = pose
     body.speed = body.turn_rate = body.time = body.odometry_x = body.odometry_y = (
         body.odometry_heading
     ) = 0.0
     body.steps = 0
     body.bumper = False
-    body.distance_bias = drive.distance_error * normal(body)
-    body.turn_bias = drive.turn_error * normal(body)
-    body.drift = drive.drift * normal(body)
+    body.distance_bias = drive.distance_error * normal(body.stream)
+    body.turn_bias = drive.turn_error * normal(body.stream)
+    body.drift = drive.drift * normal(body.stream)
     for slot in range(len(simulation.commands)):
         simulation.commands[slot, 0] = simulation.commands[slot, 1] = 0.0
 
@@ -177,7 +177,7 @@ def listen(simulation: Simulation) -> None:
     for sensor in range(len(simulation.ranges)):
         if simulation.ring.cones[sensor].is_firing:
             simulation.ranges[sensor] = measure(
-                simulation.ring.spec, simulation.ranges[sensor], simulation.body
+                simulation.ring.spec, simulation.ranges[sensor], simulation.body.stream
             )
 
 
