@@ -10,67 +10,94 @@ from sonargym.arguments import Within
 from sonargym.compiled import Floats
 from sonargym.errors import InputError
 from sonargym.worlds.memory import per_world
+from sonargym.worlds.shapes import Geometries
 from sonargym.worlds.world import World
 
-SHRINK = 0.5  # m, so the circuit enters every passage wider than 1 m
+NOMAD_RADIUS = 0.265  # m
+NOMAD_OFFSET = 0.775  # m from the Nomad's centre to the wall that it follows
+SHRINK = 0.5  # m taken off the free space, so the circuit enters every passage wider than 1 m
 SPACING = 0.05  # m between the points of a circuit, at most
 
 Factor = Annotated[float, Within(0.001, 1000)]
 
 
 class Scale(NamedTuple):
-    """How the Nomad's lengths are stretched for another robot or wall distance."""
+    """The factors that turn the Nomad's lengths into those of another robot or wall distance."""
 
-    body: Factor  # by the robot's radius: what counts as a gap or a passage
-    reach: Factor  # by the distance from the robot's centre to the wall: everything else
+    body: Factor  # the ratio of the radii; it scales gaps and passages
+    reach: Factor  # the ratio of the distances from centre to wall; it scales all other lengths
 
     @classmethod
     def of(cls, radius: float, wall_distance: float) -> "Scale":
-        return cls(radius / 0.265, (radius + wall_distance) / 0.775)
+        """The scale of a robot.
+
+        Args:
+            radius: The robot's radius, in metres.
+            wall_distance: The distance that it keeps from its hull to the wall, in metres.
+        """
+        return cls(radius / NOMAD_RADIUS, (radius + wall_distance) / NOMAD_OFFSET)
 
 
 NOMAD_SCALE = Scale(1.0, 1.0)
 
 
 class Circuit(NamedTuple):
-    """Points of shape (n, 2), evenly spaced round a ring, in the order that has the wall on the right."""
+    """A closed path, in the direction that has the wall on the right."""
 
-    points: Floats
-    length: float
+    points: Floats  # m, shape (n, 2); evenly spaced
+    length: float  # m
 
 
 class Circuits:
-    """Every ring of a world's shrunk free space."""
+    """Every circuit of a world: one for each ring of its shrunk free space.
+
+    Args:
+        world: The floor plan.
+        scale: The robot that the circuits are for.
+    """
 
     def __init__(self, world: World, scale: Scale) -> None:
         self._spacing = SPACING * scale.body
         self._rings = rings(world.free_space, SHRINK * scale.body)
         self._sampled: dict[int, Circuit] = {}
         if not len(self._rings):
-            raise InputError(
-                f"world {world.name!r} is nowhere wider than {2 * SHRINK * scale.body:.2g} m"
-            )
+            width = 2 * SHRINK * scale.body
+            raise InputError(f"world {world.name!r} is nowhere wider than {width:.2g} m")
 
     def nearest(self, x: float, y: float) -> Circuit:
-        index = (
-            int(shapely.distance(self._rings, shapely.points(x, y)).argmin())
-            if len(self._rings) > 1
-            else 0
-        )
+        """The circuit that passes nearest to a point.
+
+        Args:
+            x: The point's x, in metres.
+            y: The point's y, in metres.
+        """
+        index = 0
+        if len(self._rings) > 1:
+            index = int(shapely.distance(self._rings, shapely.points(x, y)).argmin())
         if index not in self._sampled:
-            corners = shapely.get_coordinates(self._rings[index])
-            along = np.append(0, np.hypot(*np.diff(corners, axis=0).T).cumsum())
-            stations = np.linspace(
-                0, along[-1], math.ceil(along[-1] / self._spacing), endpoint=False
-            )
-            points = np.column_stack([np.interp(stations, along, axis) for axis in corners.T])
-            self._sampled[index] = Circuit(points, float(along[-1]))
+            self._sampled[index] = _resample(self._rings[index], self._spacing)
         return self._sampled[index]
 
 
 circuits = per_world(Circuits)
 
 
-def rings(free_space: shapely.Geometry, shrink: float) -> np.ndarray:
-    """The edges of the free space shrunk by that much, each running with its wall on the right."""
-    return shapely.get_rings(shapely.get_parts(shapely.orient_polygons(free_space.buffer(-shrink))))
+def rings(free_space: shapely.Geometry, shrink: float) -> Geometries:
+    """The rings that bound the shrunk free space, each running with its wall on the right.
+
+    Args:
+        free_space: A polygon, or several.
+        shrink: How far its edges move inwards, in metres.
+    """
+    shrunk = shapely.orient_polygons(free_space.buffer(-shrink))
+    return shapely.get_rings(shapely.get_parts(shrunk))
+
+
+def _resample(ring: shapely.LinearRing, max_spacing: float) -> Circuit:
+    corners = shapely.get_coordinates(ring)
+    side_lengths = np.hypot(*np.diff(corners, axis=0).T)
+    arc_lengths = np.append(0, side_lengths.cumsum())
+    length = float(arc_lengths[-1])
+    samples = np.linspace(0, length, math.ceil(length / max_spacing), endpoint=False)
+    points = np.column_stack([np.interp(samples, arc_lengths, axis) for axis in corners.T])
+    return Circuit(points, length)

@@ -5,12 +5,6 @@ import os
 from pathlib import Path
 from typing import Annotated
 
-import numpy as np
-import shapely
-from matplotlib.collections import LineCollection
-from matplotlib.figure import Figure
-from matplotlib.transforms import Affine2D
-
 from sonargym.arguments import Within, checked
 from sonargym.errors import InputError
 from sonargym.file_kinds import expecting
@@ -29,10 +23,9 @@ from sonargym.worlds.occupancy import (
     read_floor_plan,
     read_ros_map,
 )
+from sonargym.worlds.preview import draw_preview
 from sonargym.worlds.world import World
 from sonargym.yaml_file import YamlFile
-
-PREVIEW_PIXELS = 2000  # along the longer side of the image, at most
 
 
 @checked
@@ -46,14 +39,25 @@ def import_map(
     scale: Scale = NOMAD_SCALE,
     overwrite: bool = False,
 ) -> World:
-    """Trace a ROS map's YAML file, or a floor-plan image of `resolution` metres per pixel.
+    """The world that is traced from a ROS map or a floor plan.
 
-    `start` is x, y and the heading in degrees. With `out`, the world file and its preview are written.
+    Args:
+        source: A ROS map's YAML file, or a floor-plan image.
+        out: The world file to write, with a preview beside it. By default nothing is written.
+        resolution: Metres per pixel. An image needs it, and a ROS map has its own.
+        start: x and y in metres and the heading in degrees, in the map's frame. It also picks the
+            free region. By default a start is found in the main region.
+        material: What every wall is made of.
+        scale: The robot that the start must suit.
+        overwrite: Whether an earlier world file and preview may be replaced.
     """
     source = Path(source).expanduser()
     with expecting("map", source):
         occupancy = _read(source, resolution)
-    pose = None if start is None else Pose(start[0], start[1], math.radians(start[2]))
+    pose = None
+    if start is not None:
+        x, y, heading_deg = start
+        pose = Pose(x, y, math.radians(heading_deg))
     world = map_world(occupancy, source, scale, material, pose)
     if out is not None:
         _save(world, occupancy, source, Path(out).expanduser(), overwrite)
@@ -61,6 +65,11 @@ def import_map(
 
 
 def preview_path(out: Path) -> Path:
+    """Where the preview of an imported map is written.
+
+    Args:
+        out: The world file.
+    """
     return out.with_suffix(".preview.png")
 
 
@@ -68,7 +77,8 @@ def _read(source: Path, resolution: float | None) -> Occupancy:
     if source.suffix.lower() in IMAGE_SUFFIXES:
         if resolution is None:
             raise InputError(
-                f"{source}: an image needs --resolution, in metres per pixel; or give its map's YAML file"
+                f"{source}: an image needs --resolution, in metres per pixel; "
+                "or give its map's YAML file"
             )
         return read_floor_plan(source, resolution)
     file = YamlFile(source)
@@ -87,50 +97,6 @@ def _save(world: World, occupancy: Occupancy, source: Path, out: Path, overwrite
         if os.path.exists(path) and any(map(path.samefile, (source, occupancy.image))):  # noqa: PTH110
             raise InputError(f"{path} is the map itself; choose another --out")
     with claim_files(paths, overwrite) as (world_draft, preview_draft):
-        _preview(world, occupancy).savefig(preview_draft, dpi=130, pil_kwargs={"compress_level": 3})
+        figure = draw_preview(world, occupancy)
+        figure.savefig(preview_draft, dpi=130, pil_kwargs={"compress_level": 3})
         write_world(world, world_draft)
-
-
-def _preview(world: World, occupancy: Occupancy) -> Figure:
-    """The traced walls and the start, over the image's pixels, with axes in metres."""
-    left, bottom, right, top = shapely.buffer(world.boundary.outline.envelope, 0.5).bounds
-    inches = 11 / max(right - left, top - bottom)
-    width, height = inches * (right - left) + 0.8, inches * (top - bottom) + 0.7
-    figure = Figure((width, height))
-    axes = figure.add_axes(
-        (0.7 / width, 0.6 / height, 1 - 0.8 / width, 1 - 0.7 / height), facecolor="#dfe1e5"
-    )
-    stride = math.ceil(max(occupancy.free.shape) / PREVIEW_PIXELS)
-    free, step, origin = (
-        occupancy.free[::stride, ::stride],
-        stride * occupancy.step,
-        occupancy.origin,
-    )
-    placed = Affine2D.from_values(
-        step.real, step.imag, -step.imag, step.real, origin.real, origin.imag
-    )
-    colours = np.array([(185, 190, 199), (255, 255, 255)], np.uint8)[free.view(np.uint8)]
-    extent = (0, free.shape[1], 0, free.shape[0])
-    axes.imshow(
-        colours,
-        origin="lower",
-        extent=extent,
-        transform=placed + axes.transData,
-        interpolation="nearest",
-    )
-    axes.add_collection(LineCollection(list(world.edges), colors="#c2281d", linewidths=0.7))
-    if world.start:
-        x, y, heading = world.start
-        axes.plot(x, y, "o", color="#22a06b", markersize=8)
-        axes.quiver(
-            x,
-            y,
-            math.cos(heading),
-            math.sin(heading),
-            color="#22a06b",
-            units="inches",
-            scale=2.5,
-            width=0.03,
-        )
-    axes.set(xlim=(left, right), ylim=(bottom, top), xlabel="x, m", ylabel="y, m")
-    return figure

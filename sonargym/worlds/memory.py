@@ -1,27 +1,29 @@
-"""Remembering what was worked out about a world."""
+"""Caching what is computed from a world."""
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, TypeVar, cast
+from typing import TypeVar, cast
 from weakref import WeakKeyDictionary
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+Function = TypeVar("Function", bound=Callable[..., object])
 
 
 def per_world(function: Function) -> Function:
-    """Cache `function(world, *settings)` while the world lives, for any number of worlds.
+    """A decorator that caches a function's results for as long as their world is alive.
 
-    A result must not refer to its world, which would then live for ever.
+    Args:
+        function: Called as `function(world, *settings)`, with hashable settings. Its result must
+            not refer to the world, which would then never be freed.
     """
-    known: WeakKeyDictionary[Any, dict[tuple[Any, ...], Any]] = WeakKeyDictionary()
+    caches: WeakKeyDictionary[object, dict[tuple[object, ...], object]] = WeakKeyDictionary()
 
     @wraps(function)
-    def remembered(world: Any, *settings: Any) -> Any:
-        results = known.setdefault(world, {})
+    def cached(world: object, *settings: object) -> object:
+        results = caches.setdefault(world, {})
         try:
             return results[settings]
         except KeyError:
             pass
         return results.setdefault(settings, function(world, *settings))
 
-    return cast(Function, remembered)
+    return cast(Function, cached)

@@ -10,22 +10,21 @@ from typing import Annotated, NamedTuple
 import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from sonargym.compiled import Floats
+from sonargym.compiled import Flags, Floats, Points
 from sonargym.errors import choose
 from sonargym.storage import Schema
 from sonargym.worlds.files import Coordinate
 from sonargym.worlds.images import WHITE, Pixels, read_pixels
-from sonargym.worlds.tracing import Flags, Points
 from sonargym.yaml_file import YamlFile
 
 FINEST = 0.001  # m per pixel
-COARSEST = 2.0
-SHADES = np.arange(WHITE + 1)
-UNEXPLORED_GREY = 205  # what ROS's map savers write where they know nothing
-MAP_GREY_BAND = 10  # levels either side of it, to which JPEG or an editor may have moved it
-FLOOR_OCCUPANCY = 0.02  # below which a pixel is plainly explored floor
-MIN_FLOOR_SHARE = 0.001  # of the image, for such pixels to be more than noise
-PLAN_GREY_BAND = 5  # narrower, since a plan's floor may be painted light grey
+COARSEST = 2.0  # m per pixel
+SHADES = np.arange(WHITE + 1)  # every shade that a pixel can have, for look-up tables
+UNEXPLORED_GREY = 205  # the level that ROS's map savers write for unknown space
+MAP_GREY_BAND = 10  # levels by which JPEG or an editor may have shifted a map's unexplored grey
+PLAN_GREY_BAND = 5  # levels round unexplored grey that are solid in a plan, whose floor may be grey
+FLOOR_OCCUPANCY = 0.02  # a pixel with a lower occupancy is plainly explored floor
+MIN_FLOOR_FRACTION = 0.001  # of the image; fewer floor pixels than this are noise
 
 
 def _zero_if_nan(yaw: object) -> object:
@@ -38,6 +37,8 @@ def _mode(name: str) -> str:
 
 
 class MapFile(Schema):
+    """The YAML file of a ROS map. docs/maps.md describes each key."""
+
     image: str
     resolution: float = Field(ge=FINEST, le=COARSEST)
     origin: tuple[Coordinate, Coordinate, Annotated[float, BeforeValidator(_zero_if_nan)]]
@@ -48,46 +49,66 @@ class MapFile(Schema):
 
 
 class Occupancy(NamedTuple):
-    """Pixels as `[y, x]` from the lower-left corner. Pixel point p is at `origin + step * p`."""
+    """A binary occupancy grid, and where it lies in the world."""
 
-    free: Flags
-    origin: complex
-    step: complex
-    image: Path
-    has_clear_background: bool = False
+    free: Flags  # indexed `[y, x]` from the lower-left corner
+    origin: complex  # m; the lower-left corner
+    step: complex  # m; the vector from one pixel to the next in its row
+    image: Path  # the file that the pixels came from
+    has_transparent_background: bool = False
 
     def to_world(self, points: Points) -> Points:
+        """Points in the world's frame, in metres.
+
+        Args:
+            points: The points in pixels from the lower-left corner.
+        """
         return self.origin + self.step * points
 
 
 def is_ros_map(file: YamlFile) -> bool:
+    """Whether a YAML file has the keys of a ROS map, and not those of a world file.
+
+    Args:
+        file: The file's content.
+    """
     shared_keys = file.content.keys() & MapFile.model_fields.keys()
     return "boundary" not in file.content and len(shared_keys) > 1
 
 
 def read_ros_map(file: YamlFile) -> Occupancy:
-    """The map by nav2's rules, except that unexplored grey is never free."""
+    """The free pixels of a ROS map by nav2's rules, except that unexplored grey is never free.
+
+    Args:
+        file: The map's YAML file. Keys of other tools are removed from its content.
+    """
     for key in file.content.keys() - MapFile.model_fields.keys():
         if not get_close_matches(key, MapFile.model_fields, cutoff=0.8):
             del file.content[key]  # other tools keep their own keys here
     entry = file.parse(MapFile)
     # Map savers write the path that the image had on the robot.
-    places = [file.path.parent / name for name in (entry.image, PureWindowsPath(entry.image).name)]
-    image = next(filter(os.path.isfile, places), None)
+    folder = file.path.parent
+    candidates = [folder / entry.image, folder / PureWindowsPath(entry.image).name]
+    image = next(filter(os.path.isfile, candidates), None)
     if image is None:
-        raise file.error(["image"], f"there is no file {str(places[0])!r}")
+        raise file.error(["image"], f"there is no file {str(candidates[0])!r}")
     x, y, yaw = entry.origin
     free = _free_in_map(read_pixels(image), entry)
     return Occupancy(free, complex(x, y), cmath.rect(entry.resolution, yaw), image)
 
 
 def read_floor_plan(image: Path, resolution: float) -> Occupancy:
-    """Light is free and dark is solid. The lower-left corner is the origin."""
+    """The free pixels of a floor plan, in which light is free and dark is solid.
+
+    Args:
+        image: The image file. Its lower-left corner is the origin.
+        resolution: Metres per pixel.
+    """
     pixels = read_pixels(image)
     free = pixels.shade > 3 * UNEXPLORED_GREY
     free &= ~_is_near_grey(pixels, UNEXPLORED_GREY, PLAN_GREY_BAND)
-    has_clear_background = not np.ravel(pixels.is_opaque)[0]
-    return Occupancy(free, 0j, complex(resolution), image, has_clear_background)
+    has_transparent_background = not np.ravel(pixels.is_opaque)[0]
+    return Occupancy(free, 0j, complex(resolution), image, has_transparent_background)
 
 
 def _free_in_map(pixels: Pixels, entry: MapFile) -> Flags:
@@ -110,15 +131,18 @@ def _free_in_map(pixels: Pixels, entry: MapFile) -> Flags:
 
 
 def _background_grey(pixels: Pixels, occupancy: Floats) -> list[int]:
-    """The level round the image's rim, if the map has a clearly freer one for its floor."""
+    """The grey level that fills the image's border, if the floor is clearly freer; or no level."""
     shade = pixels.shade
-    rim = np.concatenate([shade[0], shade[-1], shade[:, 0], shade[:, -1]])
-    counts = np.bincount(rim)
+    border = np.concatenate([shade[0], shade[-1], shade[:, 0], shade[:, -1]])
+    counts = np.bincount(border)
     background = int(counts.argmax())
+    if counts[background] <= len(border) / 2:
+        return []
     is_floor = occupancy < min(FLOOR_OCCUPANCY, occupancy[background] - 2 * MAP_GREY_BAND / 255)
-    is_unexplored = counts[background] > len(rim) / 2 and is_floor[shade].mean() > MIN_FLOOR_SHARE
-    return [round(background / 3)] if is_unexplored else []
+    has_floor = is_floor[shade].mean() > MIN_FLOOR_FRACTION
+    return [round(background / 3)] if has_floor else []
 
 
 def _is_near_grey(pixels: Pixels, level: int, band: int) -> Flags:
-    return (abs(SHADES - 3 * level) <= 3 * band)[pixels.shade] & pixels.is_grey
+    is_near = abs(SHADES - 3 * level) <= 3 * band
+    return is_near[pixels.shade] & pixels.is_grey

@@ -1,81 +1,117 @@
-"""How far it is from any place to a goal, round the walls."""
+"""The length of the shortest path from any point to a goal, round the walls."""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from sonargym.compiled import Floats, Record, kernel, layout, new_record
+from sonargym.compiled import Floats, kernel
 from sonargym.plane import length
+from sonargym.records import Record
 from sonargym.worlds.memory import per_world
+from sonargym.worlds.shapes import extent
 from sonargym.worlds.walls import Walls, distance_to_walls
 from sonargym.worlds.world import World
 
 MAX_NODES = 1000  # along a side of the grid
-OPEN = 0.75  # of a cell: no wall can pass between two neighbours that both have this much room
+MIN_CLEARANCE = 0.75  # cells; no wall can pass between two neighbouring nodes that both have this
 
-NODES = layout("x y cell")
+
+class NodeGrid(Record):
+    """Where the nodes of a square grid are."""
+
+    x: float  # m; the first column
+    y: float  # m; the first row
+    cell: float  # m between neighbouring nodes
 
 
 class Routes(NamedTuple):
-    """`lengths[row, column]` is the way from a node of a grid to the nearest goal, in metres; infinite if none."""
+    """A distance field over the free space."""
 
-    grid: Record
-    lengths: Floats
+    grid: NodeGrid
+    lengths: Floats  # m from node [row, column] to the nearest goal; infinite if there is no path
 
 
 @per_world
 def routes(world: World, radius: float) -> Routes:
-    """The routes to the world's goals, on a grid that is as fine as a robot's radius."""
+    """The lengths of the shortest paths to a world's goals.
+
+    Args:
+        world: The walls and the goals.
+        radius: The robot's radius, in metres. The grid is this fine, up to MAX_NODES a side.
+    """
     left, bottom, right, top = world.free_space.bounds
-    cell = max(radius, max(right - left, top - bottom) / MAX_NODES)
-    x, y = (
-        np.arange(low - cell, high + 2 * cell, cell) for low, high in ((left, right), (bottom, top))
-    )
+    cell = max(radius, extent(world.free_space) / MAX_NODES)
+    x = np.arange(left - cell, right + 2 * cell, cell)
+    y = np.arange(bottom - cell, top + 2 * cell, cell)
     lengths = np.full((len(y), len(x)), math.inf)
     for goal_x, goal_y in world.goals:
         direct = np.hypot(x - goal_x, y[:, None] - goal_y)
         lengths = np.minimum(lengths, np.where(direct <= 1.5 * cell, direct, math.inf))
-    found = Routes(new_record(NODES, x=x[0], y=y[0], cell=cell), lengths)
-    _flood(found, world.walls, np.zeros_like(lengths))
-    return found
+    field = Routes(NodeGrid.new(x=x[0], y=y[0], cell=cell), lengths)
+    clearances = np.zeros_like(lengths)
+    _block_nodes_near_walls(field, world.walls, clearances)
+    _propagate(field, clearances)
+    return field
 
 
 @kernel
-def _flood(found: Routes, walls: Walls, room: Floats) -> None:
-    """Sweep the grid forwards and backwards until no node finds a shorter way through a neighbour."""
-    grid, lengths = found
+def _block_nodes_near_walls(field: Routes, walls: Walls, clearances: Floats) -> None:
+    """Fill in `clearances` but for the grid's border, and give blocked nodes no path."""
+    grid, lengths = field
     rows, columns = lengths.shape
     for row in range(1, rows - 1):
         for column in range(1, columns - 1):
-            room[row, column] = distance_to_walls(
-                walls, grid.x + column * grid.cell, grid.y + row * grid.cell
-            )
-            if room[row, column] < OPEN * grid.cell:
+            x = grid.x + column * grid.cell
+            y = grid.y + row * grid.cell
+            clearances[row, column] = distance_to_walls(walls, x, y)
+            if clearances[row, column] < MIN_CLEARANCE * grid.cell:
                 lengths[row, column] = math.inf
-    has_changed, step = True, 1
-    while has_changed:
-        has_changed, step = False, -step
-        for node in range(rows * columns):
-            row, column = divmod(node if step > 0 else rows * columns - 1 - node, columns)
-            if room[row, column] >= OPEN * grid.cell:
-                for up in range(-1, 2):
-                    for across in range(-1, 2):
-                        way = lengths[row + up, column + across] + grid.cell * length(up, across)
-                        if way < lengths[row, column]:
-                            lengths[row, column], has_changed = way, True
 
 
 @kernel
-def route_length(found: Routes, x: float, y: float) -> float:
-    """The way from a place to the nearest goal, through one of the four nodes round it; infinite if none."""
-    grid, lengths = found
-    across, up = (x - grid.x) / grid.cell, (y - grid.y) / grid.cell
+def _propagate(field: Routes, clearances: Floats) -> None:
+    """Sweep the grid backwards and forwards until no node has a shorter path via a neighbour."""
+    grid, lengths = field
+    rows, columns = lengths.shape
+    nodes = rows * columns
+    is_forward = False
+    has_changed = True
+    while has_changed:
+        has_changed = False
+        for index in range(nodes):
+            node = index if is_forward else nodes - 1 - index
+            row, column = divmod(node, columns)
+            if clearances[row, column] < MIN_CLEARANCE * grid.cell:
+                continue
+            for up in range(-1, 2):
+                for across in range(-1, 2):
+                    detour = lengths[row + up, column + across] + grid.cell * length(up, across)
+                    if detour < lengths[row, column]:
+                        lengths[row, column] = detour
+                        has_changed = True
+        is_forward = not is_forward
+
+
+@kernel
+def route_length(field: Routes, x: float, y: float) -> float:
+    """The metres from a point to the nearest goal, via one of the four nodes round the point.
+
+    The result is infinite if there is no path.
+
+    Args:
+        field: What `routes` returned.
+        x: The point's x, in metres.
+        y: The point's y, in metres.
+    """
+    grid, lengths = field
+    rows, columns = lengths.shape
+    across = (x - grid.x) / grid.cell
+    up = (y - grid.y) / grid.cell
     best = math.inf
-    if 0.0 <= across < lengths.shape[1] - 1 and 0.0 <= up < lengths.shape[0] - 1:
+    if 0.0 <= across < columns - 1 and 0.0 <= up < rows - 1:
         for row in range(int(up), int(up) + 2):
             for column in range(int(across), int(across) + 2):
-                best = min(
-                    best, lengths[row, column] + grid.cell * length(across - column, up - row)
-                )
+                to_node = grid.cell * length(across - column, up - row)
+                best = min(best, lengths[row, column] + to_node)
     return best

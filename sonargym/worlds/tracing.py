@@ -1,66 +1,72 @@
-"""The outlines of the free pixels.
+"""Contour tracing: the outlines of the free pixels.
 
-Points are complex numbers, x + iy, and every ring has the free space on its left.
+A boundary edge is a side that a free pixel shares with a solid one, directed so that the free pixel
+is on its left. Its number is 4 * that pixel's flat index + its direction: east, north, west, south.
 """
 
-from typing import Any, TypeAlias
-
 import numpy as np
-import shapely
-from numpy.typing import NDArray
 
+from sonargym.compiled import Flags, Ints, Points
 from sonargym.errors import InputError
 
-Points: TypeAlias = NDArray[np.complexfloating[Any, Any]]
-Flags: TypeAlias = NDArray[np.bool_]
-
 MAX_PIXEL_EDGES = 2_000_000
+EDGE_MIDDLES = np.array([-0.5j, 0.5, 0.5j, -0.5])  # from the pixel's centre, for each direction
 
 
 def trace_rings(free: Flags) -> list[Points]:
-    """The outlines of `free[y, x]`, through the middles of pixel edges. Walls join across pixel corners."""
+    """The outlines in pixels, through the middles of pixel edges, with the free space on the left.
+
+    Solid pixels that touch only at a corner count as one wall.
+
+    Args:
+        free: Whether each pixel is free, indexed `[y, x]`.
+    """
     padded = np.pad(free, 1)
-    width, cells = padded.shape[1], padded.ravel()
-    # An edge is 4 * its free pixel + its direction: east, north, west or south.
+    width = padded.shape[1]
+    is_free = padded.ravel()
+    # For each direction, how the flat index changes with a step forward and with one to the right.
     forward = np.array([1, width, -1, -width])
     right = np.roll(forward, 1)
-    found = []
+
+    edges = _boundary_edges(is_free, right)
+    pixel, direction = np.divmod(edges, 4)
+    ahead = pixel + forward[direction]
+    ahead_right = ahead + right[direction]
+    left_turn = 4 * pixel + (direction + 1) % 4
+    straight_on = 4 * ahead + direction
+    right_turn = 4 * ahead_right + (direction - 1) % 4
+    is_blocked = [~is_free[ahead], ~is_free[ahead_right]]
+    following = np.select(is_blocked, [left_turn, straight_on], default=right_turn)
+
+    centres = pixel % width - 0.5 + 1j * (pixel // width - 0.5)
+    middles = centres + EDGE_MIDDLES[direction]
+    successors = np.searchsorted(edges, following).tolist()
+    return [middles[cycle] for cycle in _cycles(successors)]
+
+
+def _boundary_edges(is_free: Flags, right: Ints) -> Ints:
+    """The numbers of all boundary edges, in order."""
+    edges = []
     for direction in range(4):
-        found.append(4 * np.flatnonzero(cells > np.roll(cells, -right[direction])) + direction)
-        if sum(map(len, found)) > MAX_PIXEL_EDGES:
-            raise InputError(
-                f"the walls have more than the limit of {MAX_PIXEL_EDGES:,} pixel edges"
-            )
-    edges = np.sort(np.concatenate(found))
-    pixel, heading = np.divmod(edges, 4)
-    ahead = pixel + forward[heading]
-    round_corner = ahead + right[heading]
-    turns = [4 * pixel + (heading + 1) % 4, 4 * ahead + heading]
-    following = np.select(
-        [~cells[ahead], ~cells[round_corner]], turns, 4 * round_corner + (heading - 1) % 4
-    )
-    middles = (
-        pixel % width
-        - 0.5
-        + 1j * (pixel // width - 0.5)
-        + np.array([-0.5j, 0.5, 0.5j, -0.5])[heading]
-    )
-
-    rings, successor = [], np.searchsorted(edges, following).tolist()
-    for edge in range(len(edges)):
-        ring = []
-        while successor[edge] >= 0:
-            ring.append(edge)
-            successor[edge], edge = -1, successor[edge]
-        if ring:
-            rings.append(middles[ring])
-    return rings
+        is_free_on_right = np.roll(is_free, -right[direction])
+        edges.append(4 * np.flatnonzero(is_free & ~is_free_on_right) + direction)
+        if sum(map(len, edges)) > MAX_PIXEL_EDGES:
+            limit = f"{MAX_PIXEL_EDGES:,} pixel edges"
+            raise InputError(f"the walls have more than the limit of {limit}")
+    return np.sort(np.concatenate(edges))
 
 
-def xy(points: Points) -> NDArray[np.float64]:
-    return np.stack([points.real, points.imag], axis=-1)
-
-
-def polygons(rings: list[Points]) -> np.ndarray:
-    owners = np.repeat(np.arange(len(rings)), list(map(len, rings)))
-    return shapely.polygons(shapely.linearrings(xy(np.concatenate(rings)), indices=owners))
+def _cycles(successors: list[int]) -> list[list[int]]:
+    """The cycles of a permutation."""
+    is_visited = [False] * len(successors)
+    cycles = []
+    for first in range(len(successors)):
+        cycle = []
+        index = first
+        while not is_visited[index]:
+            is_visited[index] = True
+            cycle.append(index)
+            index = successors[index]
+        if cycle:
+            cycles.append(cycle)
+    return cycles

@@ -140,7 +140,11 @@ KILLED = """
 import itertools, os, shutil, signal, sys
 from sonargym.output.folder import REPORT_FILES, claim_folder
 calls, move = itertools.count(), shutil.move
-shutil.move = lambda *paths: os.kill(os.getpid(), signal.SIGKILL) if next(calls) == int(sys.argv[2]) else move(*paths)
+def move_or_die(*paths):
+    if next(calls) == int(sys.argv[2]):
+        os.kill(os.getpid(), signal.SIGKILL)
+    return move(*paths)
+shutil.move = move_or_die
 with claim_folder(sys.argv[1], REPORT_FILES, True) as folder, folder.replacing() as staged:
     for name in ("report.json", "report.html"):
         (staged / name).write_text("new")

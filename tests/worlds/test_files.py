@@ -145,7 +145,8 @@ def test_input_past_a_limit_is_refused_quickly(tmp_path, text):
     [
         ("", True),
         (
-            "start: {x: 100, y: 77.5}\nobstacles: [{material: wood, center: [300, 200], radius: 25}]",
+            "start: {x: 100, y: 77.5}\n"
+            "obstacles: [{material: wood, center: [300, 200], radius: 25}]",
             True,
         ),
         (
@@ -159,7 +160,8 @@ def test_input_past_a_limit_is_refused_quickly(tmp_path, text):
     ],
 )
 def test_a_room_in_centimetres_is_told_from_a_large_building(tmp_path, extra, is_refused):
-    text = f"boundary: {{material: plaster, points: [[0, 0], [600, 0], [600, 400], [0, 400]]}}\n{extra}"
+    points = "[[0, 0], [600, 0], [600, 400], [0, 400]]"
+    text = f"boundary: {{material: plaster, points: {points}}}\n{extra}"
     with (
         pytest.raises(InputError, match=r"line 1: boundary: .*centimetres")
         if is_refused

@@ -32,7 +32,7 @@ def test_the_start_has_a_wall_on_its_right(worlds):
 
 
 def test_every_opening_is_a_gap_or_a_passage(worlds):
-    """Wherever a disc a little wider than the widest gap gets to, one as wide as a passage comes close."""
+    """Where a disc a little wider than a gap can go, one as wide as a passage comes close."""
     for world in worlds:
         narrow, wide = (
             world.free_space.buffer(-width / 2) for width in (MAX_GAP + 0.02, MIN_PASSAGE - 0.02)

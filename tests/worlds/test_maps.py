@@ -13,8 +13,9 @@ from PIL import Image, ImageDraw
 from sonargym import InputError, load_world
 from sonargym.cli.main import main
 from sonargym.worlds.import_map import import_map
+from sonargym.worlds.shapes import polygons
 from sonargym.worlds.straightening import straighten
-from sonargym.worlds.tracing import polygons, trace_rings
+from sonargym.worlds.tracing import trace_rings
 
 REAL_MAPS = sorted((Path(__file__).parents[3] / "shared/data/maps").glob("*/*.yaml"))
 KEYS = {
@@ -312,7 +313,7 @@ def test_the_command_writes_a_world_and_a_preview_and_loses_nothing(tmp_path, ca
 
 
 def overlap_with_image(world, path):
-    """Intersection over union with the free pixels round the start, read here without the package."""
+    """Intersection over union with the free pixels round the start, read without the package."""
     keys = yaml.safe_load(path.read_text())
     with Image.open(path.parent / keys["image"]) as image:
         pixels = np.array(image.convert("RGBA"))[::-1]
