@@ -32,16 +32,16 @@ Target = TypeVar("Target", bound=Callable[..., Any])
 class Within:
     """The bounds of a number, both included: `Annotated[int, Within(1, 10)]`."""
 
-    low: float = -math.inf
-    high: float = math.inf
+    low: float = -math.inf  # the least that is allowed
+    high: float = math.inf  # the most that is allowed
 
 
 @dataclass(frozen=True, eq=False)
 class OneOf:
     """The choices for a name, in any letter case: `Annotated[str, OneOf("side", SIDES)]`."""
 
-    kind: str
-    choices: Collection[str]
+    kind: str  # what is being chosen, for messages
+    choices: Collection[str]  # the names that are allowed
 
 
 Seed = Annotated[int, Within(0, 2**63 - 1)]
@@ -52,9 +52,12 @@ Share = Annotated[float, Within(0, 1)]
 
 
 def checked(target: Target) -> Target:
-    """Make a function, dataclass or named tuple raise `InputError` for a wrong argument.
+    """A decorator that raises `InputError` for an argument that doesn't fit its annotation.
 
-    It gets plain Python values in place of NumPy's, and each choice as its annotation spells it.
+    The target gets Python's values in place of NumPy's, and each choice as its annotation has it.
+
+    Args:
+        target: A function, a dataclass or a named tuple.
     """
     if isinstance(target, type):
         constructor = "__new__" if issubclass(target, tuple) else "__init__"
@@ -62,6 +65,7 @@ def checked(target: Target) -> Target:
         return target
     parameters = inspect.signature(target).parameters
     named = {name: each for name, each in parameters.items() if each.kind != each.VAR_KEYWORD}
+    takes_any_keyword = len(named) < len(parameters)
     positional = [name for name, each in named.items() if each.kind != each.KEYWORD_ONLY]
     hints = {name: each.annotation for name, each in named.items() if each.annotation != each.empty}
     rules = {name: _rule(hint) for name, hint in hints.items()}
@@ -69,25 +73,37 @@ def checked(target: Target) -> Target:
     def converted(name: str, value: object) -> object:
         if name in rules and value is not named[name].default:
             return rules[name].apply(name, value)
-        if name not in named and len(named) == len(parameters):
+        if name not in named and not takes_any_keyword:
             raise InputError(f"unknown argument {name!r}; choose from {', '.join(rules)}")
         return value
 
     @wraps(target)
     def call(*args: object, **keywords: object) -> object:
         keywords = {name: converted(name, value) for name, value in keywords.items()}
-        return target(*map(converted, positional, args), *args[len(positional) :], **keywords)
+        surplus = args[len(positional) :]
+        return target(*map(converted, positional, args), *surplus, **keywords)
 
     return cast(Target, call)
 
 
 def check(name: str, value: object, annotation: object) -> Any:
-    """What `checked` does for an argument, for a value that no signature describes."""
+    """A value that no signature describes, checked and converted as `checked` would.
+
+    Args:
+        name: What the message calls it.
+        value: What the user gave.
+        annotation: The type that it must fit.
+    """
     return _rule(annotation).apply(name, value)
 
 
 def number_array(name: str, value: object) -> NDArray[Any]:
-    """An array of numbers, of any shape. This is quick enough for every control period."""
+    """A value as an array of numbers, of any shape. This is quick enough for every control period.
+
+    Args:
+        name: What the message calls it.
+        value: What the user gave.
+    """
     try:
         array = np.asarray(value)
         if array.dtype.kind in "fiu":
@@ -102,8 +118,10 @@ class _Mismatch(Exception):
 
 
 class _Rule(NamedTuple):
-    takes: str  # in words
-    convert: Callable[[Any], object]  # raises _Mismatch
+    """How the values of one annotation are checked."""
+
+    takes: str  # what is accepted, in words
+    convert: Callable[[Any], object]  # returns the plain value, or raises _Mismatch
 
     def apply(self, name: str, value: object) -> object:
         try:
@@ -119,30 +137,29 @@ class _Rule(NamedTuple):
 def _rule(annotation: Any) -> _Rule:
     kind = get_origin(annotation) or annotation
     parts = get_args(annotation)
-    limit = Within()
+    constraint = Within()
     if kind is Annotated:
-        kind, limit, *_ = parts
-    if isinstance(limit, OneOf):
-        return _Rule(", ".join(limit.choices), partial(choose, limit.kind, choices=limit.choices))
+        kind, constraint, *_ = parts
+    if isinstance(constraint, OneOf):
+        return _choice_rule(constraint)
     if kind in (int, float):
-        return _number_rule(kind, limit)
+        return _number_rule(kind, constraint)
     if kind in (Union, UnionType):
         return _union_rule(parts)
     if kind in (Sequence, Iterable) or parts[1:] == (...,):
-        item = _rule(parts[0])
-        build = tuple if kind is tuple else list
-        words = f"a list (each item {item.takes})"
-        return _Rule(words, lambda value: build(map(item.convert, _items(value))))
+        return _list_rule(_rule(parts[0]), build=tuple if kind is tuple else list)
     if kind is tuple:
-        return _record_rule(dict(enumerate(parts)), tuple)
+        return _tuple_rule(dict(enumerate(parts)), tuple)
     if issubclass(kind, tuple):
-        return _record_rule(kind.__annotations__, kind._make)
+        return _tuple_rule(kind.__annotations__, kind._make)
     if kind in (Mapping, dict):
         return _mapping_rule(*map(_rule, parts))
     if Protocol in kind.__bases__ and "__call__" in vars(kind):
         kind = Callable
+    if kind in _SIMPLE:
+        return _SIMPLE[kind]
     article = "an" if kind.__name__[0] in "AEIOU" else "a"
-    return _SIMPLE.get(kind) or _Rule(f"{article} {kind.__name__}", partial(_instance, kind))
+    return _Rule(f"{article} {kind.__name__}", partial(_instance, kind))
 
 
 def _require(condition: bool) -> None:
@@ -176,11 +193,26 @@ def _items(value: object) -> list[object]:
     return items
 
 
+def _choice_rule(one_of: OneOf) -> _Rule:
+    return _Rule(", ".join(one_of.choices), partial(choose, one_of.kind, choices=one_of.choices))
+
+
+def _list_rule(item: _Rule, build: Callable[[Iterable[object]], object]) -> _Rule:
+    """For a sequence of any length."""
+
+    def convert(value: object) -> object:
+        return build(map(item.convert, _items(value)))
+
+    return _Rule(f"a list (each item {item.takes})", convert)
+
+
 def _number_rule(kind: type, bounds: Within) -> _Rule:
     def convert(value: object) -> object:
         number = _instance(Real, _plain(value))
-        _require(not isinstance(number, bool) and abs(number) < 1e300)  # False for NaN too
-        _require(bounds.low <= number <= bounds.high and (kind is float or number % 1 == 0))
+        _require(not isinstance(number, bool))
+        _require(abs(number) < 1e300)  # False for NaN too
+        _require(bounds.low <= number <= bounds.high)
+        _require(kind is float or number % 1 == 0)
         return kind(number)
 
     words = "a whole number" if kind is int else "a finite number"
@@ -205,7 +237,7 @@ def _union_rule(options: Sequence[object]) -> _Rule:
     return _Rule(" or ".join(rule.takes for rule in rules), convert)
 
 
-def _record_rule(fields: Mapping[Any, object], build: Callable[[Any], object]) -> _Rule:
+def _tuple_rule(fields: Mapping[Any, object], build: Callable[[Any], object]) -> _Rule:
     """For a tuple of a fixed length, or a named tuple."""
     rules = list(map(_rule, fields.values()))
 

@@ -1,5 +1,6 @@
 """Saying what a file looks like, when it is not of the kind that was asked for."""
 
+import codecs
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,8 +8,8 @@ from pathlib import Path
 
 from sonargym.errors import InputError
 
-HEAD_BYTES = 200_000
-FOLDER_INDEXES = ("metadata.yaml", "model.sdf")  # by which a bag's or a model's folder is known
+HEAD_BYTES = 200_000  # how much of a file is searched for signatures
+FOLDER_INDEXES = ("metadata.yaml", "model.sdf")  # files that identify a bag's or a model's folder
 
 URDF = "a URDF model"
 IMAGE = "an image"
@@ -19,7 +20,7 @@ CONTROLLER = "a sonargym controller file"
 RECORDING = "a sonargym recording"
 LIBRARY = "a sonargym function library"
 
-# Of those that match, the first names the file.
+# A regular expression for each kind of file. If several match, a message names the first.
 SIGNATURES = {
     IMAGE: rb"\A(\x89PNG|\xff\xd8\xff|GIF8|BM.{4}\0|II\*\0|MM\0\*|P[1-6]\s|RIFF.{4}WEBP)",
     "a ROS 1 bag": rb"\A#ROSBAG",
@@ -58,7 +59,7 @@ SIGNATURES = {
     "a table in CSV": rb"\A[\w .\"-]+(,[\w .\"-]*){2,}\r?\n",
 }
 
-# For what is asked for: the kinds of file that are right, and how to say so.
+# For each thing that a user can be asked for: the right kinds of file, and their description.
 ACCEPTED = {
     "world": ((WORLD, MAP), "a world file or a ROS map, both in YAML; see docs/worlds.md"),
     "map": ((MAP, IMAGE), "a ROS map's YAML file or a floor-plan image; see docs/maps.md"),
@@ -73,10 +74,14 @@ ACCEPTED["agent"] = ACCEPTED["controller"]
 
 @contextmanager
 def expecting(wanted: str, path: Path) -> Iterator[None]:
-    """If the block refuses the file at `path` and it is of another kind, say that instead.
+    """Improve an `InputError` from the block by saying what kind of file was given.
 
-    If it is of no known kind, what is accepted is added to the error.
-    `wanted` is a key of ACCEPTED. A file that can be read is never judged by its looks.
+    If the file is of another known kind, that replaces the message. If it is of no known kind, what
+    is accepted is added. A file that the block can read is never inspected.
+
+    Args:
+        wanted: What the block reads: a key of ACCEPTED.
+        path: The file that it reads.
     """
     try:
         yield
@@ -92,10 +97,10 @@ def expecting(wanted: str, path: Path) -> Iterator[None]:
 
 
 def _kinds_of(path: Path) -> list[str]:
-    head = b"".join(map(_head, [path, *(path / name for name in FOLDER_INDEXES)]))
-    head = head.removeprefix("\ufeff".encode())
+    files = [path] + [path / name for name in FOLDER_INDEXES]
+    head = b"".join(map(_head, files)).removeprefix(codecs.BOM_UTF8)
     flags = re.MULTILINE | re.DOTALL
-    return [kind for kind, sign in SIGNATURES.items() if re.search(sign, head, flags)]
+    return [kind for kind, pattern in SIGNATURES.items() if re.search(pattern, head, flags)]
 
 
 def _head(path: Path) -> bytes:

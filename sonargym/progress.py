@@ -1,12 +1,20 @@
-"""How long steps say how far they are. The library is silent unless it is given a `Progress`."""
+"""Reporting the progress of long steps. The library is silent unless it is given a `Progress`."""
 
 from typing import Protocol
 
 
 class Progress(Protocol):
+    """A callback that is told how far a step has got."""
+
     def __call__(self, step: str, done: int, total: int) -> None:
-        """`done` of the `total` parts of the step that is described as `step` are finished."""
+        """Take a report.
+
+        Args:
+            step: What is being done, in words. Every report of one step has the same text.
+            done: How many of its parts are finished.
+            total: How many parts it has.
+        """
 
 
 def silent(step: str, done: int, total: int) -> None:
-    """Show nothing."""
+    """The `Progress` that shows nothing."""

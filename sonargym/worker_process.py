@@ -18,13 +18,17 @@ Result = TypeVar("Result")
 
 
 class WorkerError(SonargymError):
-    """A call gave no result."""
+    """A call raised an exception in its worker, or the worker died."""
 
 
 class WorkerProcess:
-    """Unlike the processes of `multiprocessing`, it doesn't run the user's script again.
+    """A child process that runs one call at a time.
 
-    It ends when its parent does, even if that is killed.
+    Unlike those of `multiprocessing`, it doesn't run the user's script again. It ends when its
+    parent does, even if that is killed.
+
+    Args:
+        threads: How many threads its kernels may use.
     """
 
     def __init__(self, threads: int) -> None:
@@ -42,10 +46,17 @@ class WorkerProcess:
         return self._process.poll() is not None
 
     def call(self, function: Callable[..., Result], *arguments: object) -> Result:
-        """`function(*arguments)` in the process. They and the result are pickled."""
+        """The result of a call in the process; or else `WorkerError`.
+
+        Args:
+            function: What to call. It, its arguments and its result are pickled.
+            *arguments: Its positional arguments.
+        """
         assert self._process.stdin and self._process.stdout
         try:
-            pickle.dump(pickle.dumps((function, arguments)), self._process.stdin)
+            # Pickled twice, so that a call that the worker can't unpickle doesn't break the stream.
+            request = pickle.dumps((function, arguments))
+            pickle.dump(request, self._process.stdin)
             self._process.stdin.flush()
             answer = pickle.load(self._process.stdout)
         except (OSError, EOFError, pickle.UnpicklingError):
@@ -56,17 +67,22 @@ class WorkerProcess:
         return answer
 
     def kill(self) -> None:
+        """End the process at once. A call that is waiting for it raises `WorkerError`."""
         self._process.kill()
 
     def close(self) -> None:
+        """End the process, wait for it, and close its pipes."""
         with suppress(OSError), self._process:
             self.kill()
 
 
 def serve() -> None:
-    """Calls run in a thread, so that the process ends at once when its parent's pipe closes."""
+    """The worker's main loop: read calls from stdin, and write their results to stdout.
+
+    Calls run in a thread, so that the process ends at once when its parent's pipe closes.
+    """
     answers = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # whatever a call prints
+    os.dup2(2, 1)  # what a call prints goes to stderr, and not among the answers
 
     def answer(request: bytes) -> None:
         try:

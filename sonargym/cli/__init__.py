@@ -1,1 +1,1 @@
-"""Options in, one library call, progress and results out."""
+"""The command line. Each command parses its options, makes one library call, and prints results."""

@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
 
 import rich.box
 import rich.progress
@@ -17,26 +16,37 @@ from sonargym.evaluation.reports.tables import printable as printable
 from sonargym.progress import Progress
 
 COMPILING = "Compiling kernels; this happens only once, and takes up to half a minute"
+LOG_INTERVAL = 10.0  # s between lines of progress, where there is no terminal for a bar
 
 
 class CompileNotice(event.Listener):  # type: ignore[misc]
-    """Says why the first run is slow. Numba sends this event only for kernels that are not in its cache."""
+    """Says once why the first run is slow. Numba calls it only for kernels that aren't cached.
+
+    Args:
+        console: Where the notice is printed.
+    """
 
     def __init__(self, console: Console) -> None:
-        self._console, self._unsaid = console, threading.Lock()
+        self._console = console
+        self._once = threading.Lock()  # taken by the first thread that compiles, and never released
 
-    def on_start(self, _: Any) -> None:
-        if self._unsaid.acquire(blocking=False):
+    def on_start(self, _: object) -> None:
+        if self._once.acquire(blocking=False):
             self._console.print(COMPILING)
 
-    def on_end(self, _: Any) -> None:
-        """Nothing more is to be said."""
+    def on_end(self, _: object) -> None:
+        """Nothing is printed when a kernel is ready."""
+
+
+def stderr_console() -> Console:
+    """A console for progress, which prints text as it is given."""
+    return Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
 
 
 @contextmanager
 def progress_display() -> Iterator[Progress]:
-    """A bar for each step on a terminal; elsewhere a line for each step, and one every ten seconds."""
-    console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
+    """Yields a `Progress` that draws a bar for each step, or without a terminal prints lines."""
+    console = stderr_console()
     columns = (
         rich.progress.TextColumn("{task.description}", markup=False),
         rich.progress.BarColumn(),
@@ -55,7 +65,7 @@ def progress_display() -> Iterator[Progress]:
         if is_new:
             tasks[step] = bars.add_task(step)
         bars.update(tasks[step], completed=done, total=total)
-        if bars.disable and (is_new or bars.get_time() - logged_at > 10):
+        if bars.disable and (is_new or bars.get_time() - logged_at > LOG_INTERVAL):
             console.print(f"{step}: {done}/{total}")
             logged_at = bars.get_time()
 
@@ -64,16 +74,19 @@ def progress_display() -> Iterator[Progress]:
 
 
 def print_table(table: Table) -> None:
-    """Print a table whole, however narrow the terminal. Empty columns are left out."""
+    """Print a table whole, however narrow the terminal, and then its caption.
+
+    Args:
+        table: The table. Its empty columns are left out.
+    """
     kept = [index for index in range(len(table.headings)) if any(row[index] for row in table.rows)]
     grid = rich.table.Table(
         box=rich.box.SIMPLE_HEAD, collapse_padding=True, pad_edge=False, show_edge=False
     )
     for index in kept:
-        heading = Text("\n".join(table.headings[index].rsplit(" ", 1)))
-        grid.add_column(
-            heading, justify="left" if index < table.text_columns else "right", no_wrap=True
-        )
+        heading = "\n".join(table.headings[index].rsplit(" ", 1))  # the last word on its own line
+        is_text = index < table.text_columns
+        grid.add_column(Text(heading), justify="left" if is_text else "right", no_wrap=True)
     for row in table.rows:
         grid.add_row(*(Text(printable(row[index])) for index in kept))
     Console(width=10_000).print(grid)
@@ -81,6 +94,11 @@ def print_table(table: Table) -> None:
 
 
 def print_tables(tables: Mapping[str, Table]) -> None:
+    """Print tables, each under its title.
+
+    Args:
+        tables: The tables, by title.
+    """
     for title, table in tables.items():
         print(f"\n{printable(title)}")
         print_table(table)

@@ -8,7 +8,10 @@ from contextlib import contextmanager
 
 @contextmanager
 def reliable_interrupt() -> Iterator[None]:
-    """Matplotlib's C code replaces a `KeyboardInterrupt` with an error of its own; undo that."""
+    """Make Ctrl-C in the block raise `KeyboardInterrupt`.
+
+    Matplotlib's C code would otherwise replace it with a `TypeError` or a `ValueError`.
+    """
     is_main = threading.current_thread() is threading.main_thread()
     if not is_main or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
         yield

@@ -2,8 +2,9 @@
 
 import pkgutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import import_module
+from typing import Any
 
 import tyro
 
@@ -12,21 +13,24 @@ from sonargym.cli.interrupt import reliable_interrupt
 from sonargym.errors import InputError, SonargymError
 from sonargym.version import __version__
 
-DESCRIPTION = f"sonargym {__version__}: learn readable controllers for robots with cheap, noisy range sensors."
+DESCRIPTION = (
+    f"sonargym {__version__}: "
+    "learn readable controllers for robots with cheap, noisy range sensors."
+)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Run a command. The exit status is 2 for bad input, 1 for a failure and 130 for Ctrl-C."""
+    """Run a command. Returns the exit status: 2 for bad input, 1 for a failure and 130 for Ctrl-C.
+
+    Args:
+        arguments: The command's name and its options; by default those of the process.
+    """
     arguments = sys.argv[1:] if arguments is None else arguments
     if "--version" in arguments[:2]:  # second, after the command that a script puts first
         print(f"sonargym {__version__}")
         return 0
-    found = {
-        module.name.replace("_", "-"): import_module(f"{commands.__name__}.{module.name}").Command
-        for module in pkgutil.iter_modules(commands.__path__)
-    }
     command = tyro.extras.subcommand_cli_from_dict(
-        found,
+        _commands(),
         prog="sonargym",
         description=DESCRIPTION,
         args=arguments,
@@ -39,14 +43,25 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"sonargym: error: {error}", file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1
     except KeyboardInterrupt as interrupt:
-        print(
-            "; ".join(["sonargym: interrupted", *getattr(interrupt, "__notes__", [])]),
-            file=sys.stderr,
-        )
+        notes = getattr(interrupt, "__notes__", [])
+        print("; ".join(["sonargym: interrupted", *notes]), file=sys.stderr)
         return 130
     return 0
 
 
 def script(command: str) -> None:
-    """What a file in scripts/ does."""
+    """Run one command with the process's options, and exit. The files in scripts/ call this.
+
+    Args:
+        command: The command's name, such as "train-wall".
+    """
     sys.exit(main([command, *sys.argv[1:]]))
+
+
+def _commands() -> dict[str, Callable[..., Any]]:
+    """The `Command` class of each module in commands/, by the command's name."""
+    classes = {}
+    for module in pkgutil.iter_modules(commands.__path__):
+        name = module.name.replace("_", "-")
+        classes[name] = import_module(f"{commands.__name__}.{module.name}").Command
+    return classes

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 
 import tyro
 
-Switch = Annotated[bool, tyro.conf.FlagCreatePairsOff]
+Switch = Annotated[bool, tyro.conf.FlagCreatePairsOff]  # a flag without a --no- form
 Worlds = Annotated[list[str] | None, tyro.conf.arg(aliases=["--world"])]
 
 
@@ -20,12 +20,20 @@ class OutputOptions:
     """Replace results that are already in that folder."""
 
     def given(self, **others: Any) -> dict[str, Any]:
-        """The options as keyword arguments of the library call, which has the defaults for those left out."""
+        """The options as keyword arguments. Those left out get the library call's defaults.
+
+        Args:
+            **others: Arguments to add, or to pass in place of an option.
+        """
         return {name: value for name, value in vars(self).items() if value is not None} | others
 
     @contextmanager
     def folder(self, label: str) -> Iterator[Path]:
-        """The folder to write to. A new one is taken away again if it stays empty."""
+        """Yields `--out`, or else a new folder, which is removed again if it stays empty.
+
+        Args:
+            label: How the name of a new folder begins.
+        """
         from sonargym.output.folder import RUNS, new_folder
 
         had_parent = RUNS.exists()
@@ -43,7 +51,8 @@ class OutputOptions:
 @dataclass(kw_only=True)
 class RobotOptions:
     robot: str | None = None
-    """A shipped robot or a robot file; by default the controller's own, or nomad200 for walls and seeker for goals."""
+    """A shipped robot or a robot file; by default the controller's own, or nomad200 for walls and
+    seeker for goals."""
     top_speed: float | None = None
     """Metres per second; by default the controller's or the robot's own."""
 
@@ -65,7 +74,8 @@ class WallOptions(RobotOptions):
 @dataclass(kw_only=True)
 class PerceptionOptions:
     perception: Literal["cones", "lines"] | None = None
-    """How a fuzzy wall follower finds the wall; lines is the paper's way. By default its own, or cones."""
+    """How a fuzzy wall follower finds the wall; lines is the paper's way. By default its own, or
+    cones."""
     recovery: bool | None = None
     """Whether recovery and the safety filter may override its rules. By default its own, or yes."""
 

@@ -1,6 +1,6 @@
-"""Loading agents from elsewhere by name: `module:name`, `file.py:name` and `sb3:ppo:model.zip`; and `random`.
+"""Loading external agents: `module:name`, `file.py:name`, `sb3:ppo:model.zip` and `random`.
 
-Each of these forms runs its author's code, since a Stable-Baselines3 model holds pickles.
+The first three all run their author's code, since a Stable-Baselines3 model holds pickles.
 """
 
 import hashlib
@@ -12,7 +12,6 @@ from importlib import import_module, util
 from operator import attrgetter
 from pathlib import Path
 from types import ModuleType
-from typing import Any
 
 from sonargym.errors import InputError, choose, require_library
 from sonargym.evaluation.external import ExternalAgent, RandomAgent, blame
@@ -21,29 +20,40 @@ SB3_ALGORITHMS = ("a2c", "ddpg", "ppo", "sac", "td3")
 
 
 def is_external(name: object) -> bool:
-    """Whether `load_external` is the one to load, or to refuse, what goes by that name."""
+    """Whether a name is for `load_external` to load, or to refuse.
+
+    Args:
+        name: What the user gave as an agent, of any type.
+    """
     if not isinstance(name, str):
         return False
-    return (
-        _is_random(name)
-        or name.endswith((".py", ".zip"))
-        or (":" in name and not os.path.lexists(name))
-    )
+    if _is_random(name) or name.endswith((".py", ".zip")):
+        return True
+    return ":" in name and not os.path.lexists(name)
 
 
 def external_name(name: str) -> str:
-    """A short name for tables: the object's, or the model file's."""
+    """A short name for tables: the object's, or the model file's.
+
+    Args:
+        name: A name for which `is_external` is true.
+    """
     if _is_sb3(name):
         return Path(name.split(":", 2)[-1]).name.removesuffix(".zip")
     return "random" if _is_random(name) else name.rpartition(":")[2]
 
 
 def load_external(name: str) -> RandomAgent | ExternalAgent:
-    """A new agent for `random`, `module:name`, `file.py:name` or `sb3:ALGORITHM:model.zip`."""
+    """A new agent.
+
+    Args:
+        name: `random`, `module:name`, `file.py:name` or `sb3:ALGORITHM:model.zip`.
+    """
     if _is_random(name):
         return RandomAgent()
-    with _blaming(name):
-        return ExternalAgent(_sb3_model(name) if _is_sb3(name) else _python_object(name))
+    with _as_input_error(name):
+        load = _sb3_model if _is_sb3(name) else _python_object
+        return ExternalAgent(load(name))
 
 
 def _is_random(name: str) -> bool:
@@ -55,8 +65,8 @@ def _is_sb3(name: str) -> bool:
 
 
 @contextmanager
-def _blaming(name: str) -> Iterator[None]:
-    """Turn whatever loading raises into an `InputError`, with the last place in the author's code."""
+def _as_input_error(name: str) -> Iterator[None]:
+    """Turn whatever loading raises into an `InputError` that names the author's failing line."""
     try:
         yield
     except InputError as error:
@@ -65,7 +75,7 @@ def _blaming(name: str) -> Iterator[None]:
         raise InputError(f"agent {name!r}: {blame(error)}") from error
 
 
-def _python_object(name: str) -> Any:
+def _python_object(name: str) -> object:
     source, _, attribute = name.rpartition(":")
     if name.endswith(".zip"):
         raise InputError(f"name its algorithm, as in sb3:ppo:{name}")
@@ -76,19 +86,20 @@ def _python_object(name: str) -> Any:
     if source.endswith(".py"):
         module = _run_file(Path(source).expanduser())
     else:
-        _look_in(Path.cwd())
+        _add_to_import_path(Path.cwd())
         module = import_module(source)
     try:
         return attrgetter(attribute)(module)
     except AttributeError:
-        own = [
-            key
-            for key, value in vars(module).items()
-            if getattr(value, "__module__", "") == module.__name__
-        ]
-        raise InputError(
-            f"{source} has no {attribute!r}; it defines {', '.join(own) or 'no function or class'}"
-        ) from None
+        defined = ", ".join(_defined_in(module)) or "no function or class"
+        raise InputError(f"{source} has no {attribute!r}; it defines {defined}") from None
+
+
+def _defined_in(module: ModuleType) -> Iterator[str]:
+    """The names that a module defines itself, and doesn't import."""
+    for name, value in vars(module).items():
+        if getattr(value, "__module__", "") == module.__name__:
+            yield name
 
 
 def _run_file(path: Path) -> ModuleType:
@@ -96,37 +107,37 @@ def _run_file(path: Path) -> ModuleType:
     if not path.is_file():
         raise InputError(f"there is no file {path}")
     path = path.resolve()
-    _look_in(path.parent)
-    spec = util.spec_from_file_location(
-        f"sonargym_agent_{hashlib.sha256(bytes(path)).hexdigest()[:12]}", path
-    )
+    _add_to_import_path(path.parent)
+    digest = hashlib.sha256(bytes(path)).hexdigest()[:12]
+    spec = util.spec_from_file_location(f"sonargym_agent_{digest}", path)
     assert spec and spec.loader
-    module = sys.modules[spec.name] = util.module_from_spec(spec)
+    module = util.module_from_spec(spec)
+    sys.modules[spec.name] = module
     spec.loader.exec_module(module)
     return module
 
 
-def _look_in(folder: Path) -> None:
+def _add_to_import_path(folder: Path) -> None:
     if str(folder) not in sys.path:
         sys.path.append(str(folder))
 
 
-def _sb3_model(name: str) -> Any:
-    _, algorithm, file = [*name.split(":", 2), ""][:3]
+def _sb3_model(name: str) -> object:
+    _, _, algorithm_and_file = name.partition(":")
+    algorithm, _, file = algorithm_and_file.partition(":")
     if not file:
         raise InputError("name the algorithm and the file, as in sb3:ppo:model.zip")
-    algorithm, path = (
-        choose("algorithm", algorithm, SB3_ALGORITHMS).upper(),
-        Path(file).expanduser(),
-    )
-    path = path if path.is_file() else Path(f"{path}.zip")
+    algorithm = choose("algorithm", algorithm, SB3_ALGORITHMS).upper()
+    path = Path(file).expanduser()
+    if not path.is_file():
+        path = Path(f"{path}.zip")
     if not path.is_file():
         raise InputError(f"there is no file {file}")
     require_library("this model", "stable_baselines3", "stable-baselines3")
     try:
+        model_class = getattr(import_module("stable_baselines3"), algorithm)
         with path.open("rb") as stream:
-            return getattr(import_module("stable_baselines3"), algorithm).load(stream, device="cpu")
+            return model_class.load(stream, device="cpu")
     except Exception as error:
-        raise InputError(
-            f"{path} is not a model saved by {algorithm} ({type(error).__name__}: {error})"
-        ) from error
+        cause = f"{type(error).__name__}: {error}"
+        raise InputError(f"{path} is not a model saved by {algorithm} ({cause})") from error

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from sonargym.compiled import Floats
 
 CONFIDENCE = 0.95
-Z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
+Z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)  # the standard normal's two-sided quantile
 
 
 class Estimate(NamedTuple):
@@ -33,31 +33,48 @@ def mean_estimate(values: ArrayLike) -> Estimate:
         return Estimate(None)
     mean = float(np.nanmean(clusters))
     margin = _margin(clusters)
-    return Estimate(mean, None if margin is None else (mean - margin, mean + margin))
+    if margin is None:
+        return Estimate(mean)
+    return Estimate(mean, (mean - margin, mean + margin))
 
 
 def rate_estimate(successes: ArrayLike) -> Estimate:
-    """The share of successes, given by world and run. Wilson's interval holds at 0% and 100%."""
+    """The fraction of successes, with Wilson's score interval, which holds at 0% and 100% too.
+
+    Args:
+        successes: Whether each run succeeded; a row for each world and a column for each run.
+    """
     clusters = _clusters(successes)
     rate = float(clusters.mean())
     count = _effective_count(clusters)
-
-    def lower(rate: float) -> float:
-        spread = Z * math.sqrt(count * rate * (1 - rate) + Z * Z / 4)
-        return (count * rate + Z * Z / 2 - spread) / (count + Z * Z) if rate else 0.0
-
-    return Estimate(rate, (lower(rate), 1 - lower(1 - rate)))
+    low = _wilson_lower_bound(rate, count)
+    high = 1 - _wilson_lower_bound(1 - rate, count)
+    return Estimate(rate, (low, high))
 
 
 def rate_difference(successes: ArrayLike, others: ArrayLike) -> Estimate:
-    """One rate less another, in paired runs. The interval is Wald's with a made-up win for each side."""
-    leads = _clusters(successes) - _clusters(others)
-    count = _effective_count(leads)
-    won = (count * float(np.mean(leads > 0)) + 1) / (count + 2)
-    lost = (count * float(np.mean(leads < 0)) + 1) / (count + 2)
+    """One success rate less another, in paired runs.
+
+    The interval is the adjusted Wald interval, with one pseudo-observation in favour of each side.
+
+    Args:
+        successes: Whether each run succeeded; a row for each world and a column for each run.
+        others: Whether the other agent succeeded in those same runs.
+    """
+    differences = _clusters(successes) - _clusters(others)
+    count = _effective_count(differences)
+    won = (count * float(np.mean(differences > 0)) + 1) / (count + 2)
+    lost = (count * float(np.mean(differences < 0)) + 1) / (count + 2)
     margin = Z * math.sqrt((won + lost - (won - lost) ** 2) / (count + 2))
     interval = (max(won - lost - margin, -1.0), min(won - lost + margin, 1.0))
-    return Estimate(float(leads.mean()), interval)
+    return Estimate(float(differences.mean()), interval)
+
+
+def _wilson_lower_bound(rate: float, count: float) -> float:
+    if rate == 0:
+        return 0.0
+    margin = Z * math.sqrt(count * rate * (1 - rate) + Z * Z / 4)
+    return (count * rate + Z * Z / 2 - margin) / (count + Z * Z)
 
 
 def _clusters(values: ArrayLike) -> Floats:
@@ -77,7 +94,7 @@ def _margin(clusters: Floats) -> float | None:
 
 
 def _effective_count(clusters: Floats) -> float:
-    """How many independent runs would tell as much: from one for each row to all of them."""
+    """The effective sample size: between the number of rows and the number of runs."""
     clustered = _margin(clusters)
     independent = _margin(clusters.reshape(-1, 1))
     if not (clustered and independent):
@@ -88,7 +105,14 @@ def _effective_count(clusters: Floats) -> float:
 
 @cache
 def student_t(freedom: int) -> float:
-    """The two-sided quantile. With t = √ν·tan θ, the density of θ is in proportion to cos θ to the power ν - 1."""
+    """The two-sided quantile of Student's t distribution at CONFIDENCE.
+
+    Args:
+        freedom: The degrees of freedom, ν.
+    """
+    # With t = √ν·tan θ, the density of θ is in proportion to cos θ to the power ν - 1.
     edges = np.linspace(0, min(math.pi / 2, 10 / math.sqrt(freedom)), 10_001)
-    masses = np.cumsum(np.cos((edges[1:] + edges[:-1]) / 2) ** (freedom - 1))
-    return math.sqrt(freedom) * math.tan(np.interp(CONFIDENCE * masses[-1], masses, edges[1:]))
+    middles = (edges[1:] + edges[:-1]) / 2
+    cumulative = np.cumsum(np.cos(middles) ** (freedom - 1))
+    angle = np.interp(CONFIDENCE * cumulative[-1], cumulative, edges[1:])
+    return math.sqrt(freedom) * math.tan(angle)

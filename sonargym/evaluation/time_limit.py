@@ -22,32 +22,43 @@ from typing import Any, TypeAlias
 
 from sonargym.errors import InputError
 
-SECONDS = 30.0
-AFTER_A_HANG = 0.1  # of the limit, so that an agent that always hangs doesn't take hours
-POLL_SECONDS = 0.1
-# Ignored by default and seldom used, so its handler can stay. SIGALRM is left to the program.
+SECONDS = 30.0  # the default limit on a call
+AFTER_A_HANG = 0.1  # the fraction of the limit left after a hang, so that many don't take hours
+POLL_SECONDS = 0.1  # how often the watchdog looks at the deadline
+# The watchdog's signal. It is ignored by default and seldom used, so its handler can stay
+# installed. SIGALRM is left to the program.
 SIGNAL: int | None = getattr(signal, "SIGURG", None)
 
 Call: TypeAlias = Callable[[], object]
 
 
 class Hang(BaseException):
-    """No `Exception`, so that the agent's own handlers let it pass."""
+    """A call ran out of time. This is no `Exception`, so the agent's own handlers let it pass."""
 
 
 class TimeLimit:
-    """A limit of that many seconds on each call. With infinity, calls are made directly."""
+    """A timeout for calls.
+
+    Args:
+        seconds: The limit on each call. With infinity, calls are made directly.
+    """
 
     def __init__(self, seconds: float) -> None:
         if not (isinstance(seconds, Real) and seconds > 0):
             raise InputError(f"seconds_to_act must be a number above 0, not {seconds!r:.40}")
-        self._full: float = float(seconds)
-        self._seconds: float = self._full
+        self._full_seconds: float = float(seconds)
+        self._seconds: float = self._full_seconds
 
     def call(self, function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Any:
-        """The function's result, or `Hang`."""
+        """A function's result. Raises `Hang` if it takes too long.
+
+        Args:
+            function: What to call.
+            *arguments: Its positional arguments.
+            **keywords: Its keyword arguments.
+        """
         call = partial(function, *arguments, **keywords)
-        if self._full > threading.TIMEOUT_MAX:
+        if self._full_seconds > threading.TIMEOUT_MAX:
             return call()
         try:
             if SIGNAL and threading.current_thread() is threading.main_thread():
@@ -55,7 +66,7 @@ class TimeLimit:
             return _run_in_thread(call, self._seconds)
         except Hang as hang:
             hang.args = hang.args or (f"it hangs: it gave no answer for {self._seconds:g} s",)
-            self._seconds = AFTER_A_HANG * self._full
+            self._seconds = AFTER_A_HANG * self._full_seconds
             raise
 
 
@@ -91,7 +102,8 @@ class _Watchdog:
 
     def _interrupt(self, *_: object) -> None:
         if time.monotonic() > self._deadline:
-            self._deadline = time.monotonic() + 10 * POLL_SECONDS  # again, if the agent swallows it
+            # Interrupt again soon, in case the agent catches this.
+            self._deadline = time.monotonic() + 10 * POLL_SECONDS
             raise Hang
 
 
@@ -117,22 +129,22 @@ class _AgentThread:
         return result
 
     def _stop(self) -> TracebackType | None:
-        """Have the call end at its next line of Python. Returns where it is now."""
+        """Have the call end at its next line of Python. Returns its stack as a traceback."""
         ident = self._thread.ident
         assert ident
-        place = None
+        stack = None
         for frame, line in traceback.walk_stack(sys._current_frames()[ident]):
-            place = TracebackType(place, frame, frame.f_lasti, line)
+            stack = TracebackType(stack, frame, frame.f_lasti, line)
         stop = ctypes.py_object(SystemExit)
         ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(ident), stop)
-        return place
+        return stack
 
     @staticmethod
     def _work(
         calls: SimpleQueue[Call | None],
         answers: SimpleQueue[tuple[object, BaseException | None]],
     ) -> None:
-        while call := calls.get():
+        for call in iter(calls.get, None):
             try:
                 answers.put((call(), None))
             except BaseException as error:

@@ -17,7 +17,11 @@ HIDDEN = ".sonargym"  # how the names of locks and drafts begin
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
-    """A draft file that becomes `path` when the block ends, and vanishes if the block fails."""
+    """Yields a draft file that becomes `path` when the block ends, or is deleted if it fails.
+
+    Args:
+        path: The file to write. Its folder is made if need be.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f"{HIDDEN}-{uuid.uuid4().hex}{path.suffix}")
     try:
@@ -28,14 +32,25 @@ def atomic(path: Path) -> Iterator[Path]:
 
 
 def write_text(path: Path, text: str) -> None:
-    """Write UTF-8 with Unix line ends, atomically."""
+    """Write UTF-8 with Unix line ends, atomically.
+
+    Args:
+        path: The file, which is replaced if it exists.
+        text: Its whole content.
+    """
     with atomic(path) as draft:
         draft.write_text(text, encoding="utf-8", errors="backslashreplace", newline="\n")
 
 
 @contextmanager
 def locked(lock_file: Path, guarded: Path, wait: bool = False) -> Iterator[None]:
-    """Be the only writer of `guarded`. The system releases the lock of a process that is killed."""
+    """Hold an exclusive lock for the block. The system releases that of a killed process.
+
+    Args:
+        lock_file: The file that is locked. It is deleted afterwards.
+        guarded: What the lock protects, for the error message.
+        wait: Wait for a lock that another process holds, in place of raising `InputError`.
+    """
     lock = filelock.FileLock(lock_file, blocking=wait)
     try:
         lock.acquire()
@@ -52,14 +67,19 @@ def locked(lock_file: Path, guarded: Path, wait: bool = False) -> Iterator[None]
 
 
 def companion(path: Path, suffix: str) -> Path:
-    """A hidden name beside a file, which is short however long the file's own is."""
+    """A hidden name beside a file, which is short however long the file's own is.
+
+    Args:
+        path: The file.
+        suffix: How the name ends, such as ".lock".
+    """
     digest = hashlib.sha256(os.fsencode(path.name)).hexdigest()
     return path.with_name(f"{HIDDEN}-{digest[:16]}{suffix}")
 
 
 @contextmanager
 def claim_files(paths: Sequence[Path], overwrite: bool) -> Iterator[list[Path]]:
-    """Drafts of files that the user names, which take their places together when the block ends.
+    """Yields a draft for each file. The drafts replace the files together when the block ends.
 
     Args:
         paths: Files in one folder. No other command can claim the first meanwhile.
@@ -71,15 +91,19 @@ def claim_files(paths: Sequence[Path], overwrite: bool) -> Iterator[list[Path]]:
         first.parent.mkdir(parents=True, exist_ok=True)
         transaction = Transaction(first.parent, companion(first, ".tmp").name)
         with locked(companion(first, ".lock"), first), transaction.staging() as staged:
-            there = [path for path in paths if os.path.lexists(path)]
-            if there and not overwrite:
+            existing = [path for path in paths if os.path.lexists(path)]
+            if existing and not overwrite:
                 advice = "choose another name, or pass --overwrite"
-                raise InputError(f"{there[0]} is already there; {advice}")
+                raise InputError(f"{existing[0]} is already there; {advice}")
             yield [staged / path.name for path in paths]
             if len(paths) == 1:  # one rename, so that the file is never missing
                 (staged / first.name).replace(first)
             else:
-                transaction.commit([path.name for path in there], {}, [path.name for path in paths])
+                transaction.commit(
+                    remove=[path.name for path in existing],
+                    rename={},
+                    add=[path.name for path in paths],
+                )
     except OSError as error:
         raise InputError(f"can't write {first}: {error.strerror}") from None
 

@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from datetime import datetime
-from itertools import chain, count
+from itertools import count
 from pathlib import Path, PurePosixPath
 
 from sonargym.errors import InputError, SonargymError
@@ -16,7 +16,7 @@ from sonargym.output.transaction import Transaction
 
 RUNS = Path("runs")  # where results go by default
 
-# Whoever writes one of these replaces them all, so that no two reports are mixed.
+# A command that writes any of a report's files replaces them all, so that no two reports are mixed.
 REPORT_FILES = (
     "report.json",
     "report.html",
@@ -31,7 +31,7 @@ REPORT_FILES = (
 class OutputFolder:
     """A folder that one command has claimed.
 
-    Attributes:
+    Args:
         path: The folder.
         results: The names of the files and subfolders that the command's results replace.
     """
@@ -45,30 +45,34 @@ class OutputFolder:
 
     def earlier_results(self) -> list[str]:
         """Those of `results` that are there. A subfolder counts only if it holds files of ours."""
-        ours = {_top(name) for name in our_files(self.path)}
+        ours = {_first_part(name) for name in our_files(self.path)}
         return [name for name in self.results if name in ours or (self.path / name).is_file()]
 
     def require_no_results(self) -> None:
-        if there := ", ".join(self.earlier_results()):
+        """Raise `InputError` if the folder holds earlier results."""
+        earlier = ", ".join(self.earlier_results())
+        if earlier:
             advice = "choose another --out, or pass --overwrite"
-            raise InputError(f"{self.path} already holds {there}; {advice}")
+            raise InputError(f"{self.path} already holds {earlier}; {advice}")
 
     def unfinished(self) -> "OutputFolder":
-        """Where results go that must not replace earlier ones: here if there are none.
+        """The folder for results that must not replace earlier ones: this one if it has none.
 
-        Otherwise it is a new subfolder, `unfinished`, which goes when `replacing` succeeds here.
+        Otherwise it is a new subfolder, `unfinished`, which is deleted when `replacing` succeeds.
         """
-        if self._unfinished is None and self.earlier_results():
-            self._unfinished = OutputFolder(_unused(self.path / "unfinished"), self.results)
-            self._unfinished.path.mkdir()
-        self._unfinished = self._unfinished or self
+        if self._unfinished is None:
+            if self.earlier_results():
+                self._unfinished = OutputFolder(_unused(self.path / "unfinished"), self.results)
+                self._unfinished.path.mkdir()
+            else:
+                self._unfinished = self
         return self._unfinished
 
     @contextmanager
     def replacing(self) -> Iterator[Path]:
-        """An empty folder whose files replace the earlier results when the block ends, all or none.
+        """Yields an empty folder whose files replace the earlier results when the block ends.
 
-        Files that we didn't write stay. One that is in a new file's way is renamed.
+        All are replaced, or none. The user's files stay; one in a new file's way is renamed.
         """
         try:
             with self._transaction.staging() as staged:
@@ -82,34 +86,44 @@ class OutputFolder:
             self._unfinished = None
 
     def keep_aside(self, name: str) -> None:
-        """Rename a file that is in the way, and that may not be ours."""
+        """Rename a file that is in the way, and that may be the user's, to `NAME.kept`.
+
+        Args:
+            name: The file's path within the folder.
+        """
         spare = self._spare_name(name)
         (self.path / name).rename(self.path / spare)
-        self._say_renamed(name, spare)
+        self._warn_renamed(name, spare)
 
     def _commit(self, staged: Path) -> None:
+        """Replace the earlier results with the staged files, and update the manifest."""
         paths = [path for path in staged.rglob("*") if path.is_file()]
         new = {path.relative_to(staged).as_posix(): checksum(path) for path in paths}
         ours = our_files(self.path)
-        kept = {name: known for name, known in ours.items() if _top(name) not in self.results}
+        kept = {
+            name: digest for name, digest in ours.items() if _first_part(name) not in self.results
+        }
         write_manifest(staged, kept | new)
+
         identical = {name for name in new if checksum(self.path / name) == new[name]}
         old = (ours.keys() - kept.keys()) | identical
-        obstacles = {self._obstacle(name) for name in new.keys() - old}
-        renamed = {name: self._spare_name(name) for name in obstacles if name}
-        old_manifest = [MANIFEST] if (self.path / MANIFEST).exists() else []
-        # report.json leaves first and arrives last, so a folder that has it is whole.
-        remove = [*sorted(old, key=lambda name: name != "report.json"), *old_manifest]
+        conflicts = {self._conflict(name) for name in new.keys() - old}
+        renamed = {name: self._spare_name(name) for name in conflicts if name}
+
+        # report.json is removed first and added last, so a folder that has it is whole.
+        remove = sorted(old, key=lambda name: name != "report.json")
+        if (self.path / MANIFEST).exists():
+            remove.append(MANIFEST)
         add = [MANIFEST, *sorted(new, key=lambda name: name == "report.json")]
         self._transaction.commit(remove, renamed, add)
         for name, spare in renamed.items():
-            self._say_renamed(name, spare)
+            self._warn_renamed(name, spare)
 
-    def _say_renamed(self, name: str, spare: str) -> None:
+    def _warn_renamed(self, name: str, spare: str) -> None:
         message = "%s was in the way, and is kept as %s"
         logging.getLogger(__name__).warning(message, self.path / name, self.path / spare)
 
-    def _obstacle(self, name: str) -> str | None:
+    def _conflict(self, name: str) -> str | None:
         """What is in a new file's way: anything of its name, or a file where it needs a folder."""
         for parent in map(str, PurePosixPath(name).parents[:-1]):
             if os.path.lexists(self.path / parent) and not (self.path / parent).is_dir():
@@ -133,7 +147,7 @@ def claim_folder(
     results: Collection[str],
     overwrite: bool,
 ) -> Iterator[OutputFolder]:
-    """Lock a folder for the block, and make sure before the work starts that it can take results.
+    """Yields a folder that is locked for the block, after checking that it can take results.
 
     Args:
         out: The folder, which is made if need be.
@@ -156,32 +170,45 @@ def claim_folder(
 def optional_folder(
     out: str | os.PathLike[str] | None, results: Collection[str], overwrite: bool
 ) -> AbstractContextManager[OutputFolder | None]:
-    """`claim_folder`, for a library call that writes nothing if `out` is None."""
+    """`claim_folder`, for a library call that may write nothing.
+
+    Args:
+        out: The folder. If it is None, the block gets None.
+        results: The names of the files and subfolders that the command's results replace.
+        overwrite: Whether the folder may hold such results already.
+    """
     return nullcontext() if out is None else claim_folder(out, results, overwrite)
 
 
 def new_folder(label: str) -> Path:
-    """A folder under `runs/` that no one else has. It is made at once, so two commands can't share it."""
-    stem = f"{label}-{datetime.now():%Y%m%d-%H%M%S}"
-    for number in count(1):
-        folder = RUNS / (stem if number == 1 else f"{stem}-{number}")
+    """Make a new folder under `runs/`, which no other command can have, and return it.
+
+    Args:
+        label: How its name begins. The date and time follow.
+    """
+    for folder in _numbered(RUNS / f"{label}-{datetime.now():%Y%m%d-%H%M%S}"):
         try:
             folder.mkdir(parents=True)
         except FileExistsError:
             continue
         except OSError as error:
-            raise InputError(
-                f"can't make {folder}: {error.strerror}; choose a folder with --out"
-            ) from None
+            advice = "choose a folder with --out"
+            raise InputError(f"can't make {folder}: {error.strerror}; {advice}") from None
         break
     return folder
 
 
-def _top(name: str) -> str:
+def _first_part(name: str) -> str:
     return name.partition("/")[0]
 
 
+def _numbered(path: Path) -> Iterator[Path]:
+    """`path`, `path-2`, `path-3`, and so on."""
+    yield path
+    for number in count(2):
+        yield path.with_name(f"{path.name}-{number}")
+
+
 def _unused(path: Path) -> Path:
-    """The path itself, or else the first of `path-2`, `path-3`, … that is free."""
-    numbered = (path.with_name(f"{path.name}-{number}") for number in count(2))
-    return next(name for name in chain([path], numbered) if not os.path.lexists(name))
+    """The path itself, or else the first numbered one that doesn't exist."""
+    return next(name for name in _numbered(path) if not os.path.lexists(name))

@@ -32,17 +32,23 @@ SIGNATURES: dict[str, bytes | tuple[bytes, ...]] = {
     "track.csv": b"t,x,y,heading,speed",
     "training.json": b'{\n "format": 1,\n "settings": {\n  "algorithm": ',
 }
-# Files without a signature are ours if the file that we write with them is.
+# A file without a signature is ours if the file that is always written with it is ours.
 WRITTEN_WITH = {"results.md": "results.tex", "model.zip": "training.json"}
 
 
 class Manifest(Schema):
+    """The content of a folder's MANIFEST."""
+
     format: Literal[1]
     sha256: dict[RelativePath, str]  # by the files' paths within the folder
 
 
 def checksum(path: Path) -> str | None:
-    """None unless it is a regular file."""
+    """A file's SHA-256 in hexadecimal; None unless it is a regular file.
+
+    Args:
+        path: The file, which need not exist.
+    """
     if path.is_symlink() or not path.is_file():
         return None
     with path.open("rb") as file:
@@ -50,36 +56,48 @@ def checksum(path: Path) -> str | None:
 
 
 def write_manifest(folder: Path, checksums: Mapping[str, str | None]) -> None:
+    """Write a folder's MANIFEST.
+
+    Args:
+        folder: The folder.
+        checksums: The `checksum` of each file that we wrote, by its path within the folder.
+    """
     write_text(folder / MANIFEST, json.dumps({"format": 1, "sha256": checksums}, indent=2) + "\n")
 
 
 def our_files(folder: Path) -> dict[str, str]:
-    """The checksums of the files that we wrote and that are unchanged, by their relative paths."""
+    """The checksums of the files that we wrote and that are unchanged, by their relative paths.
+
+    Args:
+        folder: An output folder, with or without a manifest.
+    """
     try:
         listed = Manifest.model_validate_json((folder / MANIFEST).read_bytes()).sha256
     except (OSError, ValueError):
-        return {name: found for name in _recognised(folder) if (found := checksum(folder / name))}
-    return {name: known for name, known in listed.items() if checksum(folder / name) == known}
+        found = {name: checksum(folder / name) for name in _recognised(folder)}
+        return {name: digest for name, digest in found.items() if digest}
+    return {name: digest for name, digest in listed.items() if checksum(folder / name) == digest}
 
 
 def _recognised(folder: Path) -> list[str]:
     """The files with our signatures, and those that the report accounts for."""
-    names = [name for name in SIGNATURES if _start(folder / name).startswith(SIGNATURES[name])]
+    names = [name for name in SIGNATURES if _head(folder / name).startswith(SIGNATURES[name])]
     names += [name for name, partner in WRITTEN_WITH.items() if partner in names]
     if "report.json" in names:
         with suppress(ValueError, LookupError, TypeError):  # a damaged report accounts for nothing
-            names += list(_reported(json.loads((folder / "report.json").read_bytes())))
+            report = json.loads((folder / "report.json").read_bytes())
+            names += list(_files_of_report(report))
     return names
 
 
-def _start(path: Path) -> bytes:
+def _head(path: Path) -> bytes:
     if not path.is_file():
         return b""
     with path.open("rb") as file:
         return file.read(256)
 
 
-def _reported(report: Any) -> Iterator[str]:
+def _files_of_report(report: Mapping[str, Any]) -> Iterator[str]:
     """The controllers of a sweep's report, or the tracks and videos of an evaluation's."""
     if "trainings" in report:
         yield from (f"controllers/{Path(row['controller']).name}" for row in report["trainings"])

@@ -4,15 +4,21 @@ import re
 from collections.abc import Iterable
 
 RESERVED = r"^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))"  # names that Windows keeps for devices
+UNSAFE = re.compile(rf"[^\w.-]|^[.-]|\.$|{RESERVED}", re.IGNORECASE)  # in one part of a path
+MAX_LENGTH = 50  # characters of a name that go into a file's name
 
 
 def distinct(names: Iterable[str]) -> list[str]:
-    """The names, numbered where they would otherwise be the same in some letter case."""
+    """The names in their order, numbered where they would be the same in some letter case.
+
+    Args:
+        names: Names that may repeat.
+    """
     taken: dict[str, str] = {}
-    for name in (
-        given.encode(errors="replace").decode() for given in names
-    ):  # a file's name may not be Unicode
-        candidate, number = name, 1
+    for given in names:
+        name = given.encode(errors="replace").decode()  # a file's name may not be valid Unicode
+        candidate = name
+        number = 1
         while candidate.casefold() in taken:
             number += 1
             candidate = f"{name}-{number}"
@@ -21,7 +27,11 @@ def distinct(names: Iterable[str]) -> list[str]:
 
 
 def file_names(names: Iterable[str]) -> dict[str, str]:
-    """For each name, another that is safe as one part of a path, and unlike the rest."""
+    """For each name, another that is safe as one part of a path, and unlike the rest.
+
+    Args:
+        names: Different names, of any characters.
+    """
     names = list(names)
-    safe = (re.sub(rf"(?i)[^\w.-]|^[.-]|\.$|{RESERVED}", "_", name[:50]) or "_" for name in names)
+    safe = [UNSAFE.sub("_", name[:MAX_LENGTH]) or "_" for name in names]
     return dict(zip(names, distinct(safe), strict=True))

@@ -29,7 +29,12 @@ class Journal(Schema):
 
 
 class Transaction:
-    """New files for `folder`, staged in its hidden subfolder `name`. The caller holds a lock."""
+    """An atomic change to the files of a folder. The caller must hold a lock.
+
+    Args:
+        folder: The folder whose files change.
+        name: Its hidden subfolder for the staged files and the journal.
+    """
 
     def __init__(self, folder: Path, name: str) -> None:
         self._folder = folder
@@ -38,7 +43,7 @@ class Transaction:
 
     @contextmanager
     def staging(self) -> Iterator[Path]:
-        """An empty folder for the new files. Nothing changes unless the block commits."""
+        """Yields an empty folder for the new files. Nothing changes unless the block commits."""
         self.roll_back()
         staged = self._folder / self._name / "new"
         try:
@@ -50,7 +55,12 @@ class Transaction:
     def commit(self, remove: Sequence[str], rename: Mapping[str, str], add: Sequence[str]) -> None:
         """Remove and rename files of the folder, and then add staged ones, in the order given.
 
-        The old files all leave before a new one arrives, so not even a kill leaves a mix of both.
+        Every old file is gone before a new one is added, so not even a kill leaves a mix of both.
+
+        Args:
+            remove: The files to delete, as paths within the folder.
+            rename: The new path of each file that is to move.
+            add: The files to add, as paths within the staging folder.
         """
         moves = [(name, f"{self._name}/old-{number}") for number, name in enumerate(remove)]
         moves += rename.items()

@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 
 from sonargym.output.files import write_text
 from sonargym.plane import Pose
-from sonargym.storage import Schema
+from sonargym.storage import KeyPath, Schema
 from sonargym.worlds.limits import MAX_MOVERS, MAX_SIDE, exceeded_limit
 from sonargym.worlds.materials import Material
 from sonargym.worlds.movers import Mover
@@ -173,7 +173,7 @@ def _shapes(file: YamlFile, entry: WorldFile) -> list[Shape]:
     boundary, *obstacles = (each.shape() for each in entries)
     _require_simple(file, ["boundary"], boundary)
     for index, obstacle in enumerate(obstacles):
-        keys: list[str | int] = ["obstacles", index]
+        keys: KeyPath = ["obstacles", index]
         _require_simple(file, keys, obstacle)
         side = extent(obstacle.outline)
         if side >= MAX_SIDE:
@@ -181,7 +181,7 @@ def _shapes(file: YamlFile, entry: WorldFile) -> list[Shape]:
     return [boundary, *obstacles]
 
 
-def _require_simple(file: YamlFile, keys: list[str | int], shape: Shape) -> None:
+def _require_simple(file: YamlFile, keys: KeyPath, shape: Shape) -> None:
     reason = shapely.is_valid_reason(shape.outline)  # such as "Self-intersection[2 3]"
     if reason != "Valid Geometry":
         point = reason[reason.find("[") :]

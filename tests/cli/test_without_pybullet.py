@@ -10,8 +10,8 @@ from sonargym.robots.simulators.client import import_pybullet
 
 TINY = {
     "train-wall": "--no-refine --generations 5 --runs 1 --worlds B",
-    "train-goal": "--population 2 --iterations 2 --ssga-population 3 --ssga-iterations 2 --epochs 0 "
-    "--no-baselines --runs 1",
+    "train-goal": "--population 2 --iterations 2 --ssga-population 3 --ssga-iterations 2 "
+    "--epochs 0 --no-baselines --runs 1",
 }
 
 

@@ -1,4 +1,5 @@
-"""A module for each command, with a dataclass `Command` whose fields are the options and whose `run` does it.
+"""A module for each command. Its dataclass `Command` has the options as fields, and a method `run`.
 
-These modules import the library inside `run`, so that `--help` stays quick.
+The docstrings of the class and its fields are the text of `--help`. These modules import the
+library inside `run`, so that `--help` stays quick.
 """

@@ -47,5 +47,6 @@ class Command(OutputOptions, PerceptionOptions, GoalOptions, WallOptions, TrialO
         for error in evaluation.errors:
             print(printable(error), file=sys.stderr)
         print(f"Report: {folder / 'report.html'}")
-        if broken := evaluation.broken_agents:
-            raise SonargymError(printable(f"every run of {' and of '.join(broken)} was an error"))
+        if evaluation.broken_agents:
+            broken = " and of ".join(evaluation.broken_agents)
+            raise SonargymError(printable(f"every run of {broken} was an error"))

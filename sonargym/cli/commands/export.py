@@ -26,4 +26,7 @@ class Command:
         from sonargym.controllers.exports.export import export
 
         text = export(self.agent, self.out, format=self.format, overwrite=self.overwrite)
-        print(f"Exported: {self.out}\n" if self.out else text, end="")
+        if self.out:
+            print(f"Exported: {self.out}")
+        else:
+            print(text, end="")

@@ -42,7 +42,6 @@ class Command:
             scale=WallSetup.of(self.robot).scale,
             overwrite=self.overwrite,
         )
-        print(
-            f"{world.free_space.area:,.1f} m2 of free space inside {len(world.edges):,} wall segments"
-        )
+        area = world.free_space.area
+        print(f"{area:,.1f} m2 of free space inside {len(world.edges):,} wall segments")
         print(f"World: {out}\nPreview: {preview_path(out)}")

@@ -29,7 +29,8 @@ class Command(OutputOptions):
         if actions is not None and len(actions):
             forward, turn = abs(actions - recorded).mean(axis=0)
             print(
-                f"The actions differ from those recorded by {forward:.3f} forward and {turn:.3f} in turn, on average."
+                f"The actions differ from those recorded by {forward:.3f} forward "
+                f"and {turn:.3f} in turn, on average."
             )
             print(f"Actions: {folder / ACTIONS_NAME}")
         print(f"Picture: {folder / PICTURE_NAME}")

@@ -14,7 +14,8 @@ class Command(OutputOptions):
     """Put a simulated robot behind a real protocol, to rehearse run-robot on."""
 
     backend: Annotated[str, tyro.conf.arg(metavar="URL")]
-    """ros2, nomad://[HOST][:PORT] or nomad:///PATH. It stays on loopback unless a host is given, such as 0.0.0.0."""
+    """ros2, nomad://[HOST][:PORT] or nomad:///PATH. It stays on loopback unless a host is given,
+    such as 0.0.0.0."""
     world: str = "A"
     """A shipped world, a file, generated-N, roomy-N, furnished-N or cluttered-N."""
     robot: str = "nomad200"
@@ -31,9 +32,8 @@ class Command(OutputOptions):
     def run(self) -> None:
         from sonargym.deployment.serve import serve
 
-        stand_in = serve(
-            **self.given(
-                ready=lambda address: print(f"Serving; use --backend '{address}'", flush=True)
-            )
-        )
-        print(f"Served for {stand_in.reading.time:.0f} s, with {stand_in.bumps} collisions.")
+        def announce(address: str) -> None:
+            print(f"Serving; use --backend '{address}'", flush=True)
+
+        robot = serve(**self.given(ready=announce))
+        print(f"Served for {robot.reading.time:.0f} s, with {robot.bumps} collisions.")

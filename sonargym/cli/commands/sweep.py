@@ -17,7 +17,7 @@ class Command(JobOptions):
     """Train with every combination of settings and seeds, and drive each controller in every world.
 
     Each setting takes one value or several, and is by default that of train-wall or train-goal.
-    An interrupted sweep goes on when the command is given again with the same --out.
+    An interrupted sweep resumes when the command is given again with the same --out.
     """
 
     task: Literal["wall", "goal"] = "wall"
@@ -60,6 +60,7 @@ class Command(JobOptions):
     """For goals: epochs of practice."""
 
     def given(self, **others: Any) -> dict[str, Any]:
+        """The options as keyword arguments, with the words true and false as bools."""
         options = super().given(**others)
         for name in options.keys() & {"refine", "recovery"}:
             words = (choose(f"value of {name}", word, ("true", "false")) for word in options[name])

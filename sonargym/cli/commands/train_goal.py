@@ -8,12 +8,16 @@ import tyro
 
 from sonargym.cli.options import GoalOptions, OutputOptions, RunOptions
 
+SUMMARY = "{rules} rules from {evaluations:,} tests of functions in {seconds:.1f} s"
+
 
 @dataclass(kw_only=True)
 class Command(OutputOptions, GoalOptions, RunOptions):
-    """Evolve an evaluation function, learn a goal seeker under it, and write the controller and a report.
+    """Evolve an evaluation function, learn a goal seeker under it, and write the controller and a
+    report.
 
-    An interrupted run goes on from its checkpoint when the command is given again with the same --out.
+    An interrupted run resumes from its checkpoint when the command is given again with the same
+    --out.
     """
 
     world: Annotated[list[str], tyro.conf.arg(aliases=["--worlds"])] = field(
@@ -30,11 +34,13 @@ class Command(OutputOptions, GoalOptions, RunOptions):
     ssga_iterations: int = 500
     """Controllers that each SSGA tries after its first population."""
     epochs: int = 8
-    """Epochs of practice from scattered starts, with noise. With 0, a controller is handed over as it was learned."""
+    """Epochs of practice from scattered starts, with noise. With 0, a controller stays as it was
+    learned."""
     baselines: bool = True
     """Also score a random search of the same budget, and three fixed functions."""
     library: Path | None = None
-    """A file of the functions from earlier worlds. The search starts from them, and adds its own."""
+    """A file of the functions from earlier worlds. The search starts from them, and adds its
+    own."""
     evaluate: Annotated[bool, tyro.conf.arg(name="eval")] = True
     """Drive the result in the world."""
 
@@ -50,9 +56,5 @@ class Command(OutputOptions, GoalOptions, RunOptions):
         print(f"\n{training.controller}\n")
         if training.evaluation:
             print_table(results_table(training.evaluation))
-        print(
-            "{rules} rules from {evaluations:,} tests of functions in {seconds:.1f} s".format(
-                **training.summary
-            )
-        )
+        print(SUMMARY.format(**training.summary))
         print(f"Controller: {folder / 'controller.json'}\nReport: {folder / 'report.html'}")

@@ -8,15 +8,18 @@ import tyro
 from sonargym.cli.options import OutputOptions, PerceptionOptions, TrialOptions, WallOptions
 from sonargym.errors import InputError
 
+SUMMARY = "{rules} rules from {evaluations:,} evaluations in {seconds:.1f} s"
 CHECK = (
-    "In new worlds it completes {lapped_roomy:.0%} of the roomy, {lapped_generated:.0%} of the hard and "
-    "{followed_furnished:.0%} of the furnished, and collides in {collided:.1%}"
+    "In new worlds it completes {lapped_roomy:.0%} of the roomy, "
+    "{lapped_generated:.0%} of the hard and {followed_furnished:.0%} of the furnished, "
+    "and collides in {collided:.1%}"
 )
 
 
 @dataclass(kw_only=True)
 class Command(OutputOptions, PerceptionOptions, WallOptions, TrialOptions):
-    """Learn a wall follower, drive it round the test worlds, and write the controller and a report."""
+    """Learn a wall follower, drive it round the test worlds, and write the controller and a
+    report."""
 
     method: Literal["wcor", "cor", "wm", "alm"] = "wcor"
     """How the rules are learned from the examples."""
@@ -25,7 +28,8 @@ class Command(OutputOptions, PerceptionOptions, WallOptions, TrialOptions):
     generations: int = 1000
     """Generations of the search over the examples."""
     refine: bool = True
-    """Refine the rules by driving in generated worlds. --no-refine is exactly the paper's method."""
+    """Refine the rules by driving in generated worlds. --no-refine is exactly the paper's
+    method."""
     rules: int | None = None
     """How many rules stay after refinement; by default 20."""
     refine_generations: int | None = None
@@ -38,20 +42,17 @@ class Command(OutputOptions, PerceptionOptions, WallOptions, TrialOptions):
         from sonargym.evaluation.reports.tables import results_table
         from sonargym.learning.train_wall import train_wall
 
-        if not self.refine and (self.rules, self.refine_generations) != (None, None):
+        if not self.refine and (self.rules is not None or self.refine_generations is not None):
             raise InputError(
-                "--rules and --refine-generations belong to refinement; with --no-refine, --beta sets the rules"
+                "--rules and --refine-generations belong to refinement; "
+                "with --no-refine, --beta sets the rules"
             )
         with self.folder("wall") as folder, progress_display() as progress:
             training = train_wall(**self.given(out=folder, progress=progress))
         print(training.controller.rule_base, end="\n\n")
         if training.evaluation:
             print_table(results_table(training.evaluation))
-        print(
-            "{rules} rules from {evaluations:,} evaluations in {seconds:.1f} s".format(
-                **training.summary
-            )
-        )
+        print(SUMMARY.format(**training.summary))
         if self.refine:
             print(CHECK.format(**training.summary))
         print(f"Controller: {folder / 'controller.json'}\nReport: {folder / 'report.html'}")
