@@ -15,8 +15,7 @@ SHOWN_ERRORS = 10  # the most failed jobs whose errors are printed
 @dataclass(kw_only=True)
 class JobOptions(OutputOptions):
     seeds: Annotated[list[int] | None, tyro.conf.arg(aliases=["--seed"])] = None
-    """A controller is learned and driven with each; by default 0 to 4 (0 to 2 to reproduce the
-    lifetime paper)."""
+    """One controller is learned for each; by default 0 to 4 (0 to 2 for the lifetime paper)."""
     runs: int | None = None
     """Runs of each controller in each world; by default 10."""
     backend: str | None = None

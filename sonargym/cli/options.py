@@ -51,8 +51,7 @@ class OutputOptions:
 @dataclass(kw_only=True)
 class RobotOptions:
     robot: str | None = None
-    """A shipped robot or a robot file; by default the controller's own, or nomad200 for walls and
-    seeker for goals."""
+    """A shipped robot or a file; by default the controller's, or nomad200 (seeker for goals)."""
     top_speed: float | None = None
     """Metres per second; by default the controller's or the robot's own."""
 
@@ -74,8 +73,7 @@ class WallOptions(RobotOptions):
 @dataclass(kw_only=True)
 class PerceptionOptions:
     perception: Literal["cones", "lines"] | None = None
-    """How a fuzzy wall follower finds the wall; lines is the paper's way. By default its own, or
-    cones."""
+    """How a fuzzy follower finds the wall (lines is the paper's); by default its own, or cones."""
     recovery: bool | None = None
     """Whether recovery and the safety filter may override its rules. By default its own, or yes."""
 

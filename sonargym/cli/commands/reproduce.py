@@ -17,8 +17,7 @@ class Command(JobOptions):
     only: Literal["wall", "goal"] | None = None
     """Only the wall-following tables, or only the lifetime experiments."""
     quick: Switch = False
-    """A tiny budget, to see that everything runs: two seeds, one run each, and next to no
-    learning."""
+    """A tiny budget, to see that everything runs: two seeds, one run each, almost no learning."""
 
     def run(self) -> None:
         from sonargym.experiments.reproduction.reproduce import reproduce

@@ -20,11 +20,9 @@ class Command(OutputOptions, GoalOptions, WallOptions):
     """A shipped robot or a robot file; by default the controller's own.
     Required on ROS 2, unless the controller was trained for a robot of your own."""
     task: Literal["wall", "goal"] | None = None
-    """What the agent is to do; by default what the controller was made for, or wall unless there is
-    a goal."""
+    """What the agent is to do; by default the controller's task, or wall unless there is a goal."""
     world: str | None = None
-    """In place of --goal: the world whose start the robot stands on, and whose goals it is to
-    seek."""
+    """In place of --goal: the world at whose start the robot stands, and whose goals it seeks."""
     seconds: float | None = None
     """How long to drive; by default until the goal is reached, or Ctrl-C."""
     dry_run: Switch = False

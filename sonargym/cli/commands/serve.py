@@ -14,8 +14,8 @@ class Command(OutputOptions):
     """Put a simulated robot behind a real protocol, to rehearse run-robot on."""
 
     backend: Annotated[str, tyro.conf.arg(metavar="URL")]
-    """ros2, nomad://[HOST][:PORT] or nomad:///PATH. It stays on loopback unless a host is given,
-    such as 0.0.0.0."""
+    """ros2, nomad://[HOST][:PORT] or nomad:///PATH.
+    It stays on loopback unless a host is given, such as 0.0.0.0."""
     world: str = "A"
     """A shipped world, a file, generated-N, roomy-N, furnished-N or cluttered-N."""
     robot: str = "nomad200"

@@ -13,11 +13,9 @@ SUMMARY = "{rules} rules from {evaluations:,} tests of functions in {seconds:.1f
 
 @dataclass(kw_only=True)
 class Command(OutputOptions, GoalOptions, RunOptions):
-    """Evolve an evaluation function, learn a goal seeker under it, and write the controller and a
-    report.
+    """Evolve an evaluation function, learn a goal seeker under it, and write it with a report.
 
-    An interrupted run resumes from its checkpoint when the command is given again with the same
-    --out.
+    An interrupted run resumes from its checkpoint when it is started again with the same --out.
     """
 
     world: Annotated[list[str], tyro.conf.arg(aliases=["--worlds"])] = field(
@@ -34,13 +32,11 @@ class Command(OutputOptions, GoalOptions, RunOptions):
     ssga_iterations: int = 500
     """Controllers that each SSGA tries after its first population."""
     epochs: int = 8
-    """Epochs of practice from scattered starts, with noise. With 0, a controller stays as it was
-    learned."""
+    """Epochs of practice from scattered starts, with noise; 0 leaves the controller as learned."""
     baselines: bool = True
     """Also score a random search of the same budget, and three fixed functions."""
     library: Path | None = None
-    """A file of the functions from earlier worlds. The search starts from them, and adds its
-    own."""
+    """A file of functions from earlier worlds. The search starts from them, and adds its own."""
     evaluate: Annotated[bool, tyro.conf.arg(name="eval")] = True
     """Drive the result in the world."""
 

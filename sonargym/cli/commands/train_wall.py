@@ -18,8 +18,7 @@ CHECK = (
 
 @dataclass(kw_only=True)
 class Command(OutputOptions, PerceptionOptions, WallOptions, TrialOptions):
-    """Learn a wall follower, drive it round the test worlds, and write the controller and a
-    report."""
+    """Learn a wall follower, drive it round the test worlds, and write it with a report."""
 
     method: Literal["wcor", "cor", "wm", "alm"] = "wcor"
     """How the rules are learned from the examples."""
@@ -28,8 +27,7 @@ class Command(OutputOptions, PerceptionOptions, WallOptions, TrialOptions):
     generations: int = 1000
     """Generations of the search over the examples."""
     refine: bool = True
-    """Refine the rules by driving in generated worlds. --no-refine is exactly the paper's
-    method."""
+    """Refine the rules by driving in generated worlds. --no-refine is the paper's exact method."""
     rules: int | None = None
     """How many rules stay after refinement; by default 20."""
     refine_generations: int | None = None
