@@ -208,5 +208,6 @@ def _palette_image() -> Image.Image:
 
 def _to_world(pose: Pose, points: ArrayLike) -> Floats:
     """Points of the robot's frame in the world's."""
-    cos, sin = math.cos(pose.heading), math.sin(pose.heading)
+    cos = math.cos(pose.heading)
+    sin = math.sin(pose.heading)
     return np.asarray(points) @ ((cos, sin), (-sin, cos)) + pose[:2]
