@@ -1,4 +1,4 @@
-"""The keys of format 1, which version 0.2.0 wrote, so that its checkpoints and jobs are recognised.
+"""The keys of format 1, by which the checkpoints and jobs of version 0.2.0 are recognised.
 
 They were hashes of that version's internal layouts, which are therefore frozen here.
 """
@@ -20,25 +20,36 @@ from sonargym.worlds.world import World
 VERSION = "0.2.0"
 
 _CRITICAL_ANGLE_DEG = {"brick": 60.0, "plaster": 30.0, "wood": 15.0, "glass": 7.0}
+# The fields that each class had in version 0.2.0.
 _FIELDS = {
     "World": "name boundary obstacles start goals description movers",
     "Robot": "name model radius max_speed safe_speed max_acceleration max_turn_rate_deg "
     "control_rate wall_distance latency steering_lag sonar odometry ros2",
-    "Sonar": "sensors min_range max_range cone_deg rays specular bounces noise resolution ring_time",
+    "Sonar": "sensors min_range max_range cone_deg rays specular bounces noise resolution "
+    "ring_time",
     "Sensor": "angle_deg x y",
     "Odometry": "distance_error turn_error drift_deg",
-    "Topics": "domain namespace cmd_vel stamped odom ranges scan scan_x scan_y scan_angle_deg bumper",
+    "Topics": "domain namespace cmd_vel stamped odom ranges scan scan_x scan_y scan_angle_deg "
+    "bumper",
 }
 
 
 def job_digest(job: object) -> str:
-    """The hash in the name of a sweep's kept job."""
+    """The hash in the name of a sweep's kept job.
+
+    Args:
+        job: All that the job's result depends on: JSON values, worlds, schemas and dataclasses.
+    """
     text = json.dumps([VERSION, job], default=_plain, sort_keys=True)
     return hashlib.sha256(text.encode()).hexdigest()[:24]
 
 
 def worlds_digest(worlds: Sequence[World]) -> str:
-    """`settings.world` in a checkpoint of `train_goal`."""
+    """`settings.world` in a checkpoint of `train_goal`.
+
+    Args:
+        worlds: Those that the search runs in, in order.
+    """
     digest = hashlib.sha256()
     for world in worlds:
         digest.update(np.vstack([_walls(world), *map(_legs, world.movers)]).tobytes())
@@ -47,6 +58,7 @@ def worlds_digest(worlds: Sequence[World]) -> str:
 
 
 def _plain(value: object) -> object:
+    """What stood in the JSON for a value that is not JSON itself."""
     if isinstance(value, shapely.Geometry):
         return value.wkb_hex
     if isinstance(value, np.generic):
@@ -54,9 +66,11 @@ def _plain(value: object) -> object:
     names = _FIELDS.get(type(value).__name__, "").split()
     if isinstance(value, pydantic.BaseModel):
         # A later setting counts only if it is given, and then the key matches no old one.
-        dumped = value.model_dump(include={*names, *value.model_dump(exclude_defaults=True)})
-        nested = ("sonar", "sensors", "odometry", "ros2")
-        return {name: getattr(value, name) if name in nested else dumped[name] for name in dumped}
+        given = value.model_dump(exclude_defaults=True)
+        dumped = value.model_dump(include={*names, *given})
+        for name in dumped.keys() & {"sonar", "sensors", "odometry", "ros2"}:
+            dumped[name] = getattr(value, name)  # a nested schema, which has its own _FIELDS
+        return dumped
     if is_dataclass(value):
         names = names or [field.name for field in fields(value)]
         return {name: getattr(value, name) for name in names}
@@ -85,7 +99,7 @@ def _walls(world: World) -> Floats:
 
 
 def _legs(mover: Mover) -> Floats:
-    """Rows as for walls, which end with the time at the leg's end and the mover's radius."""
+    """Rows of x, y, ux, uy, length, echo cosine, end time and radius, for each leg of a path."""
     rest = [] if mover.repeats else [(math.inf, *mover.waypoints[-1][1:])]
     points = np.array([*mover.waypoints, *rest])
     vectors = np.diff(points[:, 1:], axis=0)

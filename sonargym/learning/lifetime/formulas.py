@@ -1,104 +1,100 @@
-"""An evaluation function as a short formula: like terms are collected, and what can have no effect is dropped."""
+"""Evaluation functions as short formulas: SymPy simplifies them, and they are printed here.
+
+SymPy's own text would not do, since `Function.parse` reads only squares among the powers, and
+`max` and `min` of only two arguments.
+"""
 
 import math
-from typing import NamedTuple, TypeAlias
+import operator
+from functools import reduce
+from typing import TYPE_CHECKING
 
 from sonargym.learning.lifetime.functions import Function, Token
 
-MAX_DISTANCE = 1e9  # every other variable is in [0, 1]
+if TYPE_CHECKING:
+    from sympy import Expr
 
-
-class Term(NamedTuple):
-    """A part of a formula that is no sum, and bounds on its value."""
-
-    text: str
-    low: float
-    high: float
-
-
-Sum: TypeAlias = dict[Term, float]  # with the factor of each term
-
-ONE = Term("", 1.0, 1.0)
+NEGLIGIBLE = 1e-12  # a smaller coefficient is what rounding left of terms that cancel
+MAX_SQUARES = 5  # each can double a polynomial's degree, and SymPy is slow on high degrees
 
 
 def readable(function: Function) -> str:
-    """The same function, to four digits in each constant."""
-    return _text(function.fold(_simplified))
+    """A simplified formula that `Function.parse` reads, with four digits in each constant.
+
+    Args:
+        function: The function to print. With more than MAX_SQUARES squares, it is not simplified.
+    """
+    if function.postfix.count("square") > MAX_SQUARES:
+        return str(function)
+    return _sum_text(function.fold(_expression))
 
 
-def _simplified(token: Token, a: Sum | None = None, b: Sum | None = None) -> Sum:
+def _expression(token: Token, *arguments: "Expr") -> "Expr":
+    """One node. As SymPy builds it, it collects like terms and drops what has no effect."""
+    import sympy  # slow to import, and needed only for reports
+
     if not isinstance(token, str):
-        return _combined(({ONE: 1.0}, token))
-    if a is None:
-        return {Term(token, 0.0, MAX_DISTANCE if token.endswith("D") else 1.0): 1.0}
-    if b is None:
-        return (
-            _product(a, a)
-            if token == "square"
-            else _absolute(a)
-            if token == "abs"
-            else _combined((a, -1.0))
-        )
-    if token in ("+", "-"):
-        return _combined((a, 1.0), (b, 1.0 if token == "+" else -1.0))
-    return _product(a, b) if token == "*" else _extreme(token, a, b)
-
-
-def _combined(*parts: tuple[Sum, float]) -> Sum:
-    total: Sum = {}
-    for part, weight in parts:
-        for term, factor in part.items():
-            total[term] = total.get(term, 0.0) + weight * factor
-    return {term: factor for term, factor in total.items() if abs(factor) > 1e-12}
-
-
-def _bounds(a: Sum) -> tuple[float, float]:
-    ends = [sorted((factor * term.low, factor * term.high)) for term, factor in a.items()]
-    return sum(low for low, _ in ends), sum(high for _, high in ends)
-
-
-def _absolute(a: Sum) -> Sum:
-    low, high = _bounds(a)
-    if low >= 0 or high <= 0:
-        return _combined((a, 1.0 if low >= 0 else -1.0))
-    return {Term(f"abs({_text(a)})", 0.0, max(-low, high)): 1.0}
-
-
-def _extreme(name: str, a: Sum, b: Sum) -> Sum:
-    pick = max if name == "max" else min
-    low, high = _bounds(_combined((a, 1.0), (b, -1.0)))
-    if low >= 0 or high <= 0:
-        return a if (low >= 0) == (pick is max) else b
-    return {
-        Term(
-            f"{name}({', '.join(sorted(map(_text, (a, b))))})", *map(pick, _bounds(a), _bounds(b))
-        ): 1.0
+        return sympy.Float(token)
+    if not arguments:
+        return sympy.Symbol(token, nonnegative=True)
+    operations = {
+        "+": operator.add,
+        "-": operator.sub,
+        "*": operator.mul,
+        "max": sympy.Max,
+        "min": sympy.Min,
+        "neg": operator.neg,
+        "abs": sympy.Abs,
+        "square": lambda base: base**2,
     }
+    return operations[token](*arguments)
 
 
-def _product(a: Sum, b: Sum) -> Sum:
-    for constant, other in ((a, b), (b, a)):
-        if constant.keys() <= {ONE}:
-            return _combined((other, constant.get(ONE, 0.0)))
-    (first, first_factor), (second, second_factor) = sorted(map(_as_term, (a, b)))
-    corners = [x * y for x in (first.low, first.high) for y in (second.low, second.high)]
-    if first != second:
-        term = Term(f"{first.text}*{second.text}", min(corners), max(corners))
-    else:
-        base = f"({first.text})" if "*" in first.text and len(a) == 1 else first.text
-        term = Term(f"{base}**2", max(min(corners), 0.0), max(corners))
-    return {term: first_factor * second_factor}
-
-
-def _as_term(a: Sum) -> tuple[Term, float]:
-    return next(iter(a.items())) if len(a) == 1 else (Term(f"({_text(a)})", *_bounds(a)), 1.0)
-
-
-def _text(a: Sum) -> str:
+def _sum_text(expression: "Expr") -> str:
+    """The terms that are added, then those that are subtracted, and last the constant."""
+    terms = [term.as_coeff_Mul() for term in expression.as_ordered_terms()]
+    terms.sort(key=lambda term: (term[1].is_Number, float(term[0]) < 0))
     text = ""
-    for term, factor in sorted(
-        a.items(), key=lambda item: (item[0] == ONE, item[1] < 0, item[0].text)
-    ):
-        size = "" if term != ONE and math.isclose(abs(factor), 1.0) else f"{abs(factor):.4g}"
-        text += (" - " if factor < 0 else " + ") + "*".join(filter(None, (size, term.text)))
-    return ("-" * text.startswith(" -") + text[3:]) or "0"
+    for coefficient, product in terms:
+        size = abs(float(coefficient))
+        if size < NEGLIGIBLE:
+            continue
+        if text:
+            text += " - " if coefficient < 0 else " + "
+        elif coefficient < 0:
+            text = "-"
+        text += _term_text(size, product)
+    return text or "0"
+
+
+def _term_text(size: float, product: "Expr") -> str:
+    if product.is_Number:
+        return f"{size:.4g}"
+    factors = [_power_text(*factor.as_base_exp()) for factor in product.as_ordered_factors()]
+    if not math.isclose(size, 1.0):
+        factors.insert(0, f"{size:.4g}")
+    return "*".join(factors)
+
+
+def _power_text(base: "Expr", exponent: int) -> str:
+    """A power, written with squares and products."""
+    if exponent == 1:
+        return _base_text(base)
+    if exponent == 2:
+        return f"{_base_text(base)}**2"
+    if exponent % 2:
+        return f"{_base_text(base)}*{_power_text(base, exponent - 1)}"
+    return f"({_power_text(base, exponent // 2)})**2"
+
+
+def _base_text(base: "Expr") -> str:
+    """A variable, a sum in brackets, or a call of `abs`, `max` or `min`."""
+    if base.is_Symbol:
+        return base.name
+    if base.is_Add or base.is_Mul:
+        return f"({_sum_text(base)})"
+    name = type(base).__name__.lower()
+    arguments = sorted(map(_sum_text, base.args))
+    if len(arguments) == 1:
+        return f"{name}({arguments[0]})"
+    return reduce(lambda left, right: f"{name}({left}, {right})", arguments)

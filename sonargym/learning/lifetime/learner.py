@@ -11,7 +11,7 @@ from sonargym.arguments import Within, checked
 from sonargym.compiled import Floats
 from sonargym.learning.lifetime.functions import Function
 from sonargym.learning.lifetime.practice import Practice, Schedule
-from sonargym.learning.lifetime.scores import BASELINES, fresh_scores, race
+from sonargym.learning.lifetime.scores import BASELINES, fresh_scores, successive_halving
 from sonargym.learning.lifetime.search import PRACTISING, FunctionSearch, Scorer, derived_seed
 from sonargym.learning.lifetime.ssga import Ssga
 from sonargym.progress import Progress, silent
@@ -60,7 +60,7 @@ def find_function(score: Scorer, search: FunctionSearch, progress: Progress = si
     for tests in search.evolve(score):
         progress(f"Testing {name} functions", tests, search.budget)
     progress(f"Racing the best {name} functions", 0, 1)
-    finalists = race(score, list(search.members), search.seed)
+    finalists = successive_halving(score, list(search.members), search.seed)
     finding = Finding(
         finalists[0], fresh_scores(score, finalists[0], search.seed), search, finalists
     )

@@ -1,4 +1,4 @@
-"""The evaluation functions of a robot's life so far, which a search in a new world starts from."""
+"""A file of the functions that earlier searches found, for a new search to start from."""
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
@@ -15,38 +15,48 @@ from sonargym.learning.lifetime.trees import MAX_NODES
 from sonargym.output.files import companion, locked, write_text
 from sonargym.storage import Schema, parse_json
 
-KEPT = 5  # of each search's finalists
+KEPT = 5  # finalists that each search adds
 
 
 def _evolvable(formula: str) -> str:
+    """The formula, checked to be one that the GP could have made."""
     function = Function.parse(formula)
     if len(function) > MAX_NODES:
         raise ValueError(f"it has more than {MAX_NODES} nodes")
-    if barred := {token for token in function.postfix if isinstance(token, str)} - {
-        *ARITY,
-        *VARIABLES,
-    }:
+    names = {token for token in function.postfix if isinstance(token, str)}
+    barred = names - {*ARITY, *VARIABLES}
+    if barred:
         raise ValueError(f"the GP may not use {', '.join(sorted(barred))}")
     return formula
 
 
 class Entry(Schema):
     formula: Annotated[str, AfterValidator(_evolvable)]
-    world: str = ""
+    world: str = ""  # the name of the world that it was evolved in
 
 
 class LibraryFile(Schema):
     format: Literal[1]
-    functions: tuple[Entry, ...]
+    functions: tuple[Entry, ...]  # latest first
 
 
 def read_library(path: Path) -> list[Function]:
-    """The functions, latest first; none if there is no file yet."""
+    """The functions, latest first; none if there is no file yet.
+
+    Args:
+        path: The library's file.
+    """
     return list(dict.fromkeys(Function.parse(entry.formula) for entry in _entries(path)))
 
 
 def add_to_library(path: Path, world: str, finalists: Sequence[Function]) -> None:
-    """Put the best finalists before those that the file already has."""
+    """Put the best finalists before those that the file already has.
+
+    Args:
+        path: The library's file, which need not exist.
+        world: The name of the world that was searched in.
+        finalists: The search's functions, best first.
+    """
     new = [Entry(formula=str(function), world=world) for function in finalists[:KEPT]]
     with _lock(path):
         library = LibraryFile(format=1, functions=tuple(dict.fromkeys([*new, *_entries(path)])))
@@ -54,7 +64,11 @@ def add_to_library(path: Path, world: str, finalists: Sequence[Function]) -> Non
 
 
 def require_writable(path: Path) -> None:
-    """Refuse a library that can't be added to, before a search is spent on it."""
+    """Refuse a library that can't be added to, before a search is spent on it.
+
+    Args:
+        path: The library's file, which need not exist.
+    """
     try:
         with _lock(path):
             pass

@@ -1,95 +1,151 @@
-"""The SSGA's operators on genomes. Each draws from the stream that it is given; lower scores are better."""
+"""The SSGA's genetic operators.
+
+A genome has a row of GENES for each of MAX_RULES rules. The genes before STEERING are discrete,
+and STEERING and SPEED are the rule's outputs. Lower scores are better.
+"""
 
 import math
 
-from sonargym.compiled import Floats, Record, kernel, layout, new_record
+import numpy as np
+
+from sonargym.compiled import Floats, kernel
 from sonargym.controllers.goal_seeker import GENES, LABELS, MAX_RULES, SPEED, STEERING, VALID
 from sonargym.plane import clip
+from sonargym.records import Record
 from sonargym.rng import normal, uniform
 
-FIRST_CHANGE, FIRST_DEVIATION = (
-    0.2,
-    0.5,
-)  # how the first population differs from the rules that it starts from
-CHANGE = 0.02  # the chance of each discrete gene
-ALPHA, BETA = 0.2, 0.02  # of eq. 4
+FIRST_FLIP_RATE = 0.2  # the probability that a discrete gene changes, in the first population
+FIRST_DEVIATION = 0.5  # the standard deviation of the outputs' noise, in the first population
+FLIP_RATE = 0.02  # the probability that a discrete gene changes, in a child
+ALPHA = 0.2  # of eq. 4: the standard deviation that the worst parent adds to BETA
+BETA = 0.02  # of eq. 4: the standard deviation of the outputs' noise, for the best parent's child
 
-_LABELS = len(LABELS)
-STREAM = layout(random="u8")
+_LABEL_COUNT = len(LABELS)
 
 
-def new_stream(seed: int) -> Record:
-    return new_record(STREAM, random=seed)
+class Stream(Record):
+    """A stream of random numbers."""
+
+    random: np.uint64  # the generator's state
+
+
+def new_stream(seed: int) -> Stream:
+    """The random numbers for one run of the operators.
+
+    Args:
+        seed: From 0 to 2**64 - 1.
+    """
+    return Stream.new(random=seed)
 
 
 @kernel
-def _below(stream: Record, count: int) -> int:
+def _random_index(stream: Stream, count: int) -> int:
     return int(uniform(stream) * count)
 
 
 @kernel
-def perturb(stream: Record, genome: Floats, change: float, deviation: float) -> None:
-    """Give each discrete gene another value with the chance `change`, and add normal noise to the outputs."""
+def _perturb(stream: Stream, genome: Floats, flip_rate: float, deviation: float) -> None:
+    """Change each discrete gene with a probability of `flip_rate`, and add noise to the outputs."""
     for rule in range(MAX_RULES):
         for gene in range(STEERING):
-            if uniform(stream) < change:
-                values = 2 if gene == VALID else _LABELS
-                genome[rule, gene] = (genome[rule, gene] + 1 + _below(stream, values - 1)) % values
-        genome[rule, STEERING] = clip(
-            genome[rule, STEERING] + deviation * normal(stream), -1.0, 1.0
-        )
-        genome[rule, SPEED] = clip(genome[rule, SPEED] + deviation * normal(stream), 0.0, 1.0)
+            if uniform(stream) < flip_rate:
+                choices = 2 if gene == VALID else _LABEL_COUNT
+                shift = 1 + _random_index(stream, choices - 1)
+                genome[rule, gene] = (genome[rule, gene] + shift) % choices
+        steering = genome[rule, STEERING] + deviation * normal(stream)
+        speed = genome[rule, SPEED] + deviation * normal(stream)
+        genome[rule, STEERING] = clip(steering, -1.0, 1.0)
+        genome[rule, SPEED] = clip(speed, 0.0, 1.0)
 
 
 @kernel
-def scatter(stream: Record, genome: Floats) -> None:
-    """Make a member of the first population out of a copy of the given rules."""
-    perturb(stream, genome, FIRST_CHANGE, FIRST_DEVIATION)
+def scatter(stream: Stream, genome: Floats) -> None:
+    """Make a member of the first population, by a large mutation.
+
+    Args:
+        stream: The random numbers.
+        genome: A copy of the rules to start from, which is changed in place.
+    """
+    _perturb(stream, genome, FIRST_FLIP_RATE, FIRST_DEVIATION)
 
 
 @kernel
-def select(stream: Record, scores: Floats) -> tuple[int, int, int]:
-    """The worst member, at random among equals, and two different parents among the rest."""
-    worst, ties = 0, 1
+def select(stream: Stream, scores: Floats) -> tuple[int, int, int]:
+    """The indices of the worst member, at random among equals, and of two other members as parents.
+
+    Args:
+        stream: The random numbers.
+        scores: Each member's score; at least three.
+    """
+    worst = 0
+    ties = 1
     for member in range(1, len(scores)):
         if scores[member] > scores[worst]:
-            worst, ties = member, 1
+            worst = member
+            ties = 1
         elif scores[member] == scores[worst]:
             ties += 1
-            if _below(stream, ties) == 0:
+            if _random_index(stream, ties) == 0:
                 worst = member
     others = len(scores) - 1
-    first = _below(stream, others)
-    second = (first + 1 + _below(stream, others - 1)) % others
-    return worst, first + (first >= worst), second + (second >= worst)
+    first = _random_index(stream, others)
+    second = (first + 1 + _random_index(stream, others - 1)) % others
+    # The parents were numbered without the worst member.
+    if first >= worst:
+        first += 1
+    if second >= worst:
+        second += 1
+    return worst, first, second
 
 
 @kernel
-def cross(stream: Record, first: Floats, second: Floats, child: Floats) -> None:
-    """One-point crossover: the first parent's genes up to a random point, and the second's from there."""
-    point = 1 + _below(stream, MAX_RULES * GENES - 1)
+def cross(stream: Stream, first: Floats, second: Floats, child: Floats) -> None:
+    """One-point crossover.
+
+    Args:
+        stream: The random numbers.
+        first: The genome that gives the genes before a random point.
+        second: The genome that gives the rest.
+        child: The genome to overwrite.
+    """
+    point = 1 + _random_index(stream, MAX_RULES * GENES - 1)
     for rule in range(MAX_RULES):
         for gene in range(GENES):
-            child[rule, gene] = (
-                first[rule, gene] if rule * GENES + gene < point else second[rule, gene]
-            )
+            if rule * GENES + gene < point:
+                child[rule, gene] = first[rule, gene]
+            else:
+                child[rule, gene] = second[rule, gene]
 
 
 @kernel
 def mutation_deviation(scores: Floats, parent: int) -> float:
-    """Eq. 4: α·(f - min f) / (max f - min f) + β, over the scores that are finite."""
+    """The standard deviation of eq. 4: α·(f - min f) / (max f - min f) + β.
+
+    Args:
+        scores: Each member's score f. Only the finite ones count towards min f and max f.
+        parent: The index of the child's first parent.
+    """
     if not math.isfinite(scores[parent]):
         return ALPHA + BETA
-    low = high = scores[parent]
+    low = scores[parent]
+    high = scores[parent]
     for score in scores:
         if math.isfinite(score):
-            low, high = min(low, score), max(high, score)
-    return BETA + (
-        ALPHA * (scores[parent] - low) / (high - low) if 0.0 < high - low < math.inf else 0.0
-    )
+            low = min(low, score)
+            high = max(high, score)
+    if 0.0 < high - low < math.inf:
+        return BETA + ALPHA * (scores[parent] - low) / (high - low)
+    return BETA
 
 
 @kernel
-def mutate(stream: Record, child: Floats, scores: Floats, parent: int) -> None:
-    """The worse its first parent is within the population, the more a child's outputs change."""
-    perturb(stream, child, CHANGE, mutation_deviation(scores, parent))
+def mutate(stream: Stream, child: Floats, scores: Floats, parent: int) -> None:
+    """Adaptive mutation: the worse its first parent is, the more a child's outputs change.
+
+    Args:
+        stream: The random numbers.
+        child: The genome to change in place.
+        scores: Each member's score.
+        parent: The index of the child's first parent.
+    """
+    _perturb(stream, child, FLIP_RATE, mutation_deviation(scores, parent))

@@ -1,80 +1,68 @@
-"""A guess at a function's E before it is tested, from the tested functions that rank episodes alike.
+"""The surrogate model: a Gaussian process that predicts a function's E before it is tested.
 
-An SSGA uses little of a function but the order in which it puts episodes. So two functions are
-near if they give a sample of episodes similar ranks, and a Gaussian process does the rest.
+An SSGA uses little of a function but the order in which it puts episodes. So a function's
+features are the ranks that it gives to a sample of episodes.
 """
 
-import math
 from collections.abc import Mapping, Sequence
 from statistics import fmean
 
 import numpy as np
+from scipy.linalg import cholesky, solve_triangular
+from scipy.spatial.distance import cdist, pdist, squareform
+from scipy.stats import rankdata
+from threadpoolctl import ThreadpoolController
 
-from sonargym.compiled import Floats, kernel, simd_kernel
+from sonargym.compiled import Floats, kernel
 from sonargym.learning.lifetime.functions import Function, Program, run_program
 
-NOISE = 1.0  # the variance of one test, over that of E between functions
-OPTIMISM = 0.3  # what a function unlike any tested one gets on top
+NOISE = 1.0  # the variance of one test's E, over the variance of E between functions
+EXPLORATION = 0.3  # standard deviations that the upper confidence bound lies above the mean
+DECIMALS = 4  # of the bounds, so that rounding errors don't decide between equal functions
+
+_THREAD_POOLS = ThreadpoolController()
 
 
-def promise(
+def upper_confidence_bounds(
     functions: Sequence[Function], tested: Mapping[Function, Sequence[float]], episodes: Floats
 ) -> Floats:
-    """Each function's expected E, plus a bonus for doubt; rounded, so that the order of a sum decides nothing.
+    """Each function's predicted E, plus `EXPLORATION` standard deviations of the prediction.
 
-    `tested` has the E of each known function's tests, and `episodes` has a summary in each row.
+    The prior has a mean of 0, and a covariance of exp(-distance) between two functions' features.
+
+    Args:
+        functions: Those to predict.
+        tested: The E of each test of each function that has been tested.
+        episodes: The summaries of the episodes to rank, shape (episodes, len(SUMMARY)).
     """
-    everyone, known = [*tested, *functions], len(tested)
-    ranks, values = np.empty((len(everyone), len(episodes))), np.empty(len(episodes))
-    stack = np.empty(max(map(len, everyone)))
-    for function, row in zip(everyone, ranks, strict=True):
-        _rank(function.program, episodes, stack, values, row)
-    ranks /= np.maximum(np.linalg.norm(ranks, axis=1, keepdims=True), 1)
+    known = _features(list(tested), episodes)
+    unknown = _features(functions, episodes)
+    means = [fmean(scores) for scores in tested.values()]
+    noise = [NOISE / len(scores) for scores in tested.values()]
+    covariance = np.exp(-squareform(pdist(known))) + np.diag(noise)
+    cross_covariance = np.exp(-cdist(known, unknown))
 
-    matrix = np.zeros((len(everyone) + 1, known))
-    _likeness(ranks, matrix)
-    matrix[range(known), range(known)] += [NOISE / len(scores) for scores in tested.values()]
-    matrix[-1] = [fmean(scores) for scores in tested.values()]
-    _whiten(matrix)
-    newcomers, scores = matrix[known:-1], matrix[-1]
-    doubt = np.sqrt(np.maximum(1 - (newcomers**2).sum(axis=1), 0))
-    return np.round((newcomers * scores).sum(axis=1) + OPTIMISM * doubt, 4)
+    # Idle BLAS threads spin, taking the cores from the SSGAs, and their number affects rounding.
+    with _THREAD_POOLS.limit(limits=1, user_api="blas"):
+        factor = cholesky(covariance, lower=True)
+        weights = solve_triangular(factor, cross_covariance, lower=True)
+        predicted = solve_triangular(factor, means, lower=True) @ weights
+    variance = np.maximum(1 - (weights**2).sum(axis=0), 0)
+    return np.round(predicted + EXPLORATION * np.sqrt(variance), DECIMALS)
+
+
+def _features(functions: Sequence[Function], episodes: Floats) -> Floats:
+    """A row of centred ranks for each function: a unit vector, or zeros if all episodes tie."""
+    values = np.empty((len(functions), len(episodes)))
+    stack = np.empty(max(map(len, functions), default=0))
+    for function, row in zip(functions, values, strict=True):
+        _evaluate(function.program, episodes, stack, row)
+    ranks = rankdata(values, axis=1) - (len(episodes) + 1) / 2
+    lengths = np.linalg.norm(ranks, axis=1, keepdims=True)
+    return ranks / np.where(lengths > 0, lengths, 1)
 
 
 @kernel
-def _rank(program: Program, episodes: Floats, stack: Floats, values: Floats, ranks: Floats) -> None:
-    """For each episode, how many the function finds better, less how many it finds worse."""
-    for row in range(len(values)):
-        values[row] = run_program(program, episodes[row], stack)
-    for row in range(len(values)):
-        balance = 0
-        for other in range(len(values)):
-            balance += int(values[other] < values[row]) - int(values[other] > values[row])
-        ranks[row] = balance
-
-
-@simd_kernel
-def _likeness(ranks: Floats, matrix: Floats) -> None:
-    """exp(-distance) between the ranks of each row and each column, on and below the diagonal."""
-    for row in range(len(ranks)):
-        for column in range(min(row + 1, matrix.shape[1])):
-            square = 0.0
-            for episode in range(ranks.shape[1]):
-                square += (ranks[row, episode] - ranks[column, episode]) ** 2
-            matrix[row, column] = math.exp(-math.sqrt(square))
-
-
-@simd_kernel
-def _whiten(matrix: Floats) -> None:
-    """Turn the square at the top into its Cholesky factor L, and each row v below it into L⁻¹v.
-
-    LAPACK would do, but its threads go on spinning after each call and take the cores from the SSGAs.
-    """
-    for row in range(len(matrix)):
-        for column in range(min(row + 1, matrix.shape[1])):
-            rest = matrix[row, column]
-            for earlier in range(column):
-                rest -= matrix[row, earlier] * matrix[column, earlier]
-            matrix[row, column] = (
-                math.sqrt(rest) if row == column else rest / matrix[column, column]
-            )
+def _evaluate(program: Program, episodes: Floats, stack: Floats, values: Floats) -> None:
+    for episode in range(len(values)):
+        values[episode] = run_program(program, episodes[episode], stack)

@@ -1,6 +1,7 @@
 """Evaluation functions as DEAP trees: random ones, and offspring by crossover and mutation."""
 
 import random
+from itertools import chain
 
 from deap import base, gp
 
@@ -8,7 +9,8 @@ from sonargym.learning.lifetime.episodes import VARIABLES
 from sonargym.learning.lifetime.functions import ARITY, Function, Token
 
 MAX_NODES = 31
-CROSSOVER, MUTATION = 0.5, 0.5  # chances; a child that is not crossed is always mutated
+CROSSOVER = 0.5  # the probability that a child comes from a crossover
+MUTATION = 0.5  # the probability that a crossed child is mutated; any other child always is
 
 
 def _constant() -> float:
@@ -30,7 +32,7 @@ _PRIMITIVES = _primitives()
 
 
 def _add_term(tree: gp.PrimitiveTree) -> tuple[gp.PrimitiveTree]:
-    """Extend f to f + c * x, for a variable x. This is the gentlest change that the operators allow."""
+    """Extend f to f + c * x, for a variable x: the gentlest change that the operators allow."""
     nodes = _PRIMITIVES.mapping
     term = nodes["*"], gp.Terminal(_constant(), False, object), nodes[random.choice(VARIABLES)]
     return (gp.PrimitiveTree([nodes["+"], *tree, *term]),)
@@ -46,38 +48,45 @@ toolbox.register("add_term", _add_term)
 
 
 def random_function() -> Function:
+    """A tree of depth 1 to 3, by ramped half-and-half."""
     return _function(gp.PrimitiveTree(toolbox.expression()))
 
 
 def offspring(first: Function, second: Function) -> Function:
-    """A child by subtree crossover, and mutation by replacing a node, shortening or extending."""
+    """A child by subtree crossover, and mutation by replacing a node, shortening or extending.
+
+    Args:
+        first: The parent that the child is a changed copy of.
+        second: The parent that gives a subtree, if there is a crossover.
+    """
+    mutations = [toolbox.replace, toolbox.shorten, toolbox.extend, toolbox.add_term]
     while True:
-        child, is_crossed = _tree(first), random.random() < CROSSOVER
+        child = _tree(first)
+        is_crossed = random.random() < CROSSOVER
         if is_crossed:
-            child = toolbox.mate(child, _tree(second))[0]
+            child, _ = toolbox.mate(child, _tree(second))
         if not is_crossed or random.random() < MUTATION:
-            child = random.choice(
-                [toolbox.replace, toolbox.shorten, toolbox.extend, toolbox.add_term]
-            )(child)[0]
+            mutate = random.choice(mutations)
+            (child,) = mutate(child)
         if len(child) <= MAX_NODES:
             return _function(child)
 
 
 def _tree(function: Function) -> gp.PrimitiveTree:
+    """The function as DEAP's list of nodes, which is in prefix order."""
+
     def prefix(token: Token, *arguments: list[object]) -> list[object]:
-        node = (
-            _PRIMITIVES.mapping[token]
-            if isinstance(token, str)
-            else gp.Terminal(token, False, object)
-        )
-        return [node, *(each for argument in arguments for each in argument)]
+        if isinstance(token, str):
+            return [_PRIMITIVES.mapping[token], *chain(*arguments)]
+        return [gp.Terminal(token, False, object)]
 
     return gp.PrimitiveTree(function.fold(prefix))
 
 
 def _function(tree: gp.PrimitiveTree) -> Function:
-    stack: list[tuple[Token, ...]] = []
+    subtrees: list[tuple[Token, ...]] = []  # each in postfix
     for node in reversed(tree):
-        arguments = [token for _ in range(node.arity) for token in stack.pop()]
-        stack.append((*arguments, node.name if node.arity else node.value))
-    return Function(stack[0])
+        arguments = [subtrees.pop() for _ in range(node.arity)]
+        token = node.name if node.arity else node.value
+        subtrees.append((*chain(*arguments), token))
+    return Function(subtrees[0])

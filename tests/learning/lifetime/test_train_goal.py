@@ -15,11 +15,11 @@ from sonargym.learning.lifetime.episodes import SUMMARY
 from sonargym.learning.lifetime.functions import Function
 from sonargym.learning.lifetime.learner import Finding, find_function
 from sonargym.learning.lifetime.library import read_library
-from sonargym.learning.lifetime.scores import race
+from sonargym.learning.lifetime.scores import successive_halving
 from sonargym.learning.lifetime.search import FunctionSearch, Result
 from sonargym.learning.lifetime.sections import verdict
 from sonargym.learning.lifetime.ssga import Ssga
-from sonargym.learning.lifetime.surrogate import promise
+from sonargym.learning.lifetime.surrogate import upper_confidence_bounds
 
 TINY = {
     "population": 10,
@@ -133,7 +133,7 @@ def test_a_library_gathers_functions_and_the_next_search_starts_from_them(tmp_pa
     kept = list(train(library=library).findings["GP"].finalists[:5])
     assert read_library(library) == kept
     later = train("E", library=library).findings["GP"]
-    assert [function for function, _ in later.search.newcomers[:5]] == kept
+    assert [function for function, _ in later.search.first_tests[:5]] == kept
     assert set(read_library(library)) == {*kept, *later.finalists[:5]}
 
 
@@ -170,25 +170,25 @@ def test_the_search_keeps_to_its_budget_and_fresh_scores_show_its_luck():
     )
 
 
-def test_the_race_finds_the_best_of_a_noisy_field():
-    field, rng = [Function((k / 100,)) for k in range(31)], np.random.default_rng(0)
-    field.append(Function((0.7,)))
-    assert (
-        race(lambda tests: [Result(rng.normal(f.postfix[0], 0.3), []) for f, _ in tests], field, 0)[
-            0
-        ]
-        == field[-1]
-    )
+def test_successive_halving_finds_the_best_despite_noise():
+    rng = np.random.default_rng(0)
+    best = Function((0.7,))
+    finalists = [Function((k / 100,)) for k in range(31)] + [best]
+
+    def score(tests):
+        return [Result(rng.normal(function.postfix[0], 0.3), []) for function, _ in tests]
+
+    assert successive_halving(score, finalists, 0)[0] == best
 
 
-def test_the_forecast_goes_by_how_functions_rank_episodes():
+def test_the_surrogate_model_goes_by_how_functions_rank_episodes():
     tested = {Function.parse("D - s3"): [0.9] * 5, Function.parse("T"): [0.0] * 5}
     functions = [*map(Function.parse, ["D - s3", "2*D - 2*s3 + 1", "D - 0.8*s3", "T*T"])]
-    same, twin, near, bad = promise(functions, tested, EPISODES)
+    same, twin, near, bad = upper_confidence_bounds(functions, tested, EPISODES)
     # Alone, five tests of 0.9 give a mean of 0.9 * 5/6 and a variance of 1/6.
-    assert promise(functions[:1], {functions[0]: [0.9] * 5}, EPISODES) == pytest.approx(
-        0.75 + 0.3 / 6**0.5, abs=1e-4
-    )
+    assert upper_confidence_bounds(
+        functions[:1], {functions[0]: [0.9] * 5}, EPISODES
+    ) == pytest.approx(0.75 + 0.3 / 6**0.5, abs=1e-4)
     assert same == twin and min(same, near) > bad + 0.3
 
 
