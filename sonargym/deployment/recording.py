@@ -1,4 +1,4 @@
-"""Recordings: a line of JSON for the mission, one for each reading, and one for how the run ended.
+"""Recordings: a line of JSON for the mission, one for each reading, and one for the ending.
 
 Each line reaches the file in one write, so a run that is killed leaves all that it had seen.
 """
@@ -27,40 +27,43 @@ FILE_NAME = "recording.jsonl"
 
 
 class Opening(Schema):
+    """A recording's first line."""
+
     format: int = FORMAT
     mission: Mission
-    origin: dict[
-        str, Any
-    ]  # the agent, the backend, the date, the version, and whether it was a dry run
+    origin: dict[str, Any]  # the agent, the backend, the date, the version, and any dry run
 
 
 class Step(Schema):
-    """A reading, the action that led to it, and what the guard had to say on the way."""
+    """A reading, the action that led to it, and the guard's note on that period."""
 
-    time: float
-    odometry: tuple[float, float, float]
-    speed: float
+    time: float  # s since the start
+    odometry: tuple[float, float, float]  # x, y (m) and heading (rad), from the start
+    speed: float  # m/s
     bumper: bool
-    ranges: tuple[float, ...]
-    ages: tuple[float, ...]
-    action: tuple[float, float] | None = None
-    note: str = ""
+    ranges: tuple[float, ...]  # m from each sensor
+    ages: tuple[float, ...]  # s since each sensor fired
+    action: tuple[float, float] | None = None  # the agent's, for the period that ends here
+    note: str = ""  # why the guard slowed or stopped the robot, if it did
 
     @property
     def reading(self) -> Reading:
+        """The reading as the backend gave it."""
         return Reading(
-            np.array(self.ranges),
-            np.array(self.ages),
-            Pose(*self.odometry),
-            self.speed,
-            self.bumper,
-            self.time,
+            ranges=np.array(self.ranges),
+            ages=np.array(self.ages),
+            odometry=Pose(*self.odometry),
+            speed=self.speed,
+            bumper=self.bumper,
+            time=self.time,
         )
 
 
 class Ending(Schema):
+    """A recording's last line."""
+
     outcome: str  # time, goal, bump, stall, fault or interrupted; "unfinished" if it is missing
-    cause: str = ""
+    cause: str = ""  # the message of a fault or an interruption
 
 
 UNFINISHED = Ending(outcome="unfinished")
@@ -68,13 +71,15 @@ UNFINISHED = Ending(outcome="unfinished")
 
 @dataclass
 class Recording:
+    """A run on a robot, whole or so far."""
+
     opening: Opening
     steps: list[Step] = field(default_factory=list)
     ending: Ending = UNFINISHED
 
     @property
     def notes(self) -> list[str]:
-        """What every account of the run has to say: that its controller was unfinished."""
+        """Warnings for every report of the run: one if its controller's training was unfinished."""
         reason = self.opening.origin.get("unfinished")
         return [unfinished_note("The controller that drove", reason)] if reason else []
 
@@ -82,10 +87,8 @@ class Recording:
     def summary(self) -> dict[str, Any]:
         """How the run went, by the robot's own odometry."""
         path = np.array([complex(*step.odometry[:2]) for step in self.steps])
-        metres, seconds = (
-            float(abs(np.diff(path)).sum()),
-            self.steps[-1].time if self.steps else 0.0,
-        )
+        metres = float(abs(np.diff(path)).sum())
+        seconds = self.steps[-1].time if self.steps else 0.0
         return self.ending.model_dump() | {
             "time_s": seconds,
             "path_length_m": metres,
@@ -96,7 +99,12 @@ class Recording:
 
 @contextmanager
 def recorder(recording: Recording, path: Path) -> Iterator[Callable[[Step], None]]:
-    """A function that adds a step to the recording and to its file. An error in the block becomes the ending."""
+    """Yields a function that adds a step to a recording and to its file.
+
+    Args:
+        recording: One without steps. Unless the block sets its ending, an error becomes that.
+        path: The file to write.
+    """
 
     def write(line: Opening | Step | Ending) -> None:
         file.write(line.model_dump_json(exclude_none=True).encode() + b"\n")
@@ -120,7 +128,11 @@ def recorder(recording: Recording, path: Path) -> Iterator[Callable[[Step], None
 
 @checked
 def load_recording(name: str | os.PathLike[str]) -> Recording:
-    """A recording, or the one in a run's folder. A last line that was cut short is left out."""
+    """Read a recording. A last line that was cut short is left out.
+
+    Args:
+        name: The recording's file, or the run's folder that holds it.
+    """
     path = Path(name).expanduser()
     with expecting("recording", path):
         return _read(path / FILE_NAME if os.path.isdir(path) else path)  # noqa: PTH112
@@ -130,7 +142,8 @@ def _read(path: Path) -> Recording:
     recording = None
     try:
         with path.open("rb") as file:
-            for number, line in enumerate(iter(lambda: file.readline(MAX_FILE_BYTES), b""), 1):
+            lines = iter(lambda: file.readline(MAX_FILE_BYTES), b"")
+            for number, line in enumerate(lines, 1):
                 if line.strip():
                     with blaming(f"{path}: line {number}"):
                         recording = _take_line(recording, line, is_last=not file.peek())
@@ -142,6 +155,7 @@ def _read(path: Path) -> Recording:
 
 
 def _take_line(recording: Recording | None, line: bytes, is_last: bool) -> Recording:
+    """The recording with one more line in it. For the first line, `recording` is None."""
     try:
         content = json.loads(line)
     except (ValueError, RecursionError):
@@ -160,7 +174,8 @@ def _take_line(recording: Recording | None, line: bytes, is_last: bool) -> Recor
     if "outcome" in keys:
         recording.ending = Ending.model_validate(content)
         return recording
-    step, sensors = Step.model_validate(content), len(recording.opening.mission.robot.sonar.sensors)
+    step = Step.model_validate(content)
+    sensors = len(recording.opening.mission.robot.sonar.sensors)
     if not len(step.ranges) == len(step.ages) == sensors:
         raise InputError(f"expected {sensors} ranges and ages, as the robot has sensors")
     recording.steps.append(step)

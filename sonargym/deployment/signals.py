@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+# The signals that ask a program to end, of those that this system has.
 SIGNALS = [
     getattr(signal, name)
     for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT")
@@ -14,22 +15,26 @@ SIGNALS = [
 
 @contextmanager
 def interruptible() -> Iterator[None]:
-    """The first signal to end the program raises a `KeyboardInterrupt` that names it; later ones do nothing."""
+    """Within the block, the first of SIGNALS raises a `KeyboardInterrupt` that names it.
+
+    Later signals do nothing, so that they can't cut the clean-up short. Outside the main thread,
+    where Python allows no handlers, it has no effect.
+    """
     caught: list[int] = []
 
     def interrupt(number: int, _: object) -> None:
         caught.append(number)
         if len(caught) == 1:
-            stop = KeyboardInterrupt(
-                "Ctrl-C (SIGINT)" if number == signal.SIGINT else signal.Signals(number).name
-            )
-            stop.add_note(f"stopped by {stop}")
+            name = "Ctrl-C (SIGINT)" if number == signal.SIGINT else signal.Signals(number).name
+            stop = KeyboardInterrupt(name)
+            stop.add_note(f"stopped by {name}")
             raise stop
 
-    is_main = threading.current_thread() is threading.main_thread()
-    before = {number: signal.signal(number, interrupt) for number in SIGNALS if is_main}
+    previous_handlers = {}
+    if threading.current_thread() is threading.main_thread():
+        previous_handlers = {number: signal.signal(number, interrupt) for number in SIGNALS}
     try:
         yield
     finally:
-        for number, handler in before.items():
+        for number, handler in previous_handlers.items():
             signal.signal(number, handler)

@@ -12,16 +12,29 @@ from sonargym.robots.hardware.link import RobotFault
 
 
 class Watchdog:
-    """Runs an agent in a thread of its own, which can be left behind."""
+    """Runs an agent in a thread of its own, which can be abandoned if the agent hangs.
+
+    Args:
+        agent: The agent. It is reset first, if it has a `reset`.
+        seconds: How long to wait for each action but the first, which gets FIRST_TIME.
+    """
 
     def __init__(self, agent: Agent, seconds: float) -> None:
-        self._agent, self._seconds, self._is_first = agent, seconds, True
+        self._agent = agent
+        self._seconds = seconds
+        self._is_first = True
         self._observations: SimpleQueue[Floats | None] = SimpleQueue()
         self._answers: SimpleQueue[tuple[float, float] | BaseException] = SimpleQueue()
         threading.Thread(target=self._work, name="agent", daemon=True).start()
 
     def act(self, observation: Floats) -> tuple[float, float]:
-        seconds, self._is_first = FIRST_TIME if self._is_first else self._seconds, False
+        """The agent's checked action. Raises `RobotFault` if the agent hangs or fails.
+
+        Args:
+            observation: The env's latest.
+        """
+        seconds = FIRST_TIME if self._is_first else self._seconds
+        self._is_first = False
         self._observations.put(observation)
         try:
             answer = self._answers.get(timeout=seconds)
@@ -34,6 +47,7 @@ class Watchdog:
         return answer
 
     def close(self) -> None:
+        """Have the thread end once the agent is idle."""
         self._observations.put(None)
 
     def _work(self) -> None:

@@ -1,4 +1,4 @@
-"""A served robot in a thread of the test's process, on loopback, that notes every command it is given."""
+"""A robot served on loopback by a thread of the test's process, which notes every command."""
 
 import os
 import threading
@@ -36,7 +36,7 @@ class Rehearsal:
         return next(moment for moment, *command in self.commands if any(command))
 
     def seconds_to_stop(self, since):
-        """From that moment to the first stop after the last motion, less what the machine's load can explain."""
+        """The time from `since` to the final stop, less what the machine's load can explain."""
         deadline = time.monotonic() + 5
         while any(self.commands[-1][1:]) and time.monotonic() < deadline:
             time.sleep(0.01)

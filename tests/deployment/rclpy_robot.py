@@ -1,6 +1,7 @@
-"""A robot on real rclpy, run by a Python of its own. It prints each command, and ends when its input does.
+"""A robot on real rclpy, run by a Python of its own.
 
-It faces north at (100, -50) on a clock that is an hour behind, and nothing in it comes from sonargym.
+It prints each command, and ends when its input does. It faces north at (100, -50) on a clock that
+is an hour behind, and nothing in it comes from sonargym.
 """
 
 import json

@@ -1,4 +1,7 @@
-"""Each fault, through the guard's process and a real link: a stop in time, its cause, and a whole recording."""
+"""Faults, through the guard's process and a real link.
+
+Each must give a stop in time, its cause, and a whole recording.
+"""
 
 import json
 import math
@@ -107,7 +110,7 @@ def test_reversed_motors(rehearse):
     publish = rehearsal.server.publish_odometry
 
     def publish_backwards(stamp, turn_rate):
-        """The simulator can't reverse, so its odometry is mirrored. The twist stays as commanded."""
+        """The simulator can't reverse, so its odometry is mirrored, but not its twist."""
         reading = stand_in.reading
         stand_in.reading = reading._replace(
             odometry=reading.odometry._replace(x=-reading.odometry.x)

@@ -28,7 +28,7 @@ def link_to(rehearsal, options=""):
     address = Address.parse(rehearsal.address + options)
     with ExitStack() as stack:
         if address.protocol == "ros2" and hasattr(rehearsal, "server"):
-            # Cyclone sets a domain up once in a process, so the link joins the server's, on loopback.
+            # Cyclone sets a domain up once in a process, so the link joins the server's.
             joined = SimpleNamespace(__del__=lambda: None)
             stack.enter_context(
                 patch("sonargym.robots.hardware.ros2_node.Domain", return_value=joined)
@@ -48,7 +48,7 @@ def exchange_until(link, is_done, command=None):
 
 @pytest.fixture
 def _one_range_type(monkeypatch):
-    """Within a process, Cyclone matches a reader and a writer only if their layouts are the same."""
+    """Within a process, Cyclone matches a reader and a writer only if their layouts agree."""
     pytest.importorskip("cyclonedds")
     from sonargym.robots.hardware import ros2_server
     from sonargym.robots.hardware.ros2_messages import Range
@@ -129,8 +129,8 @@ def test_a_sensor_that_reads_zero_names_the_setting_that_accepts_it(rehearse):
         catch_up() or rehearsal.stand_in.reading.ranges.put(0, 0.0)
     )
     with link_to(rehearsal) as link:
-        exchange_until(link, lambda: "/sonar_0 reads 0" in link.silence(0))
-        assert "`no_echo: [0]` under ros2" in link.silence(0)
+        exchange_until(link, lambda: "/sonar_0 reads 0" in link.why_stale(0))
+        assert "`no_echo: [0]` under ros2" in link.why_stale(0)
     with link_to(rehearsal, "&no_echo=0") as link:
         exchange_until(link, lambda: math.isfinite(link.range_times[0]))
         assert link.ranges[0] == rehearsal.robot.sonar.max_range
@@ -230,7 +230,8 @@ def test_the_ros2_server_in_another_process(domain):
                 exchange_until(
                     link,
                     lambda: (
-                        "/pose has no publisher of Odometry (there is /odom)" in link.silence(None)
+                        "/pose has no publisher of Odometry (there is /odom)"
+                        in link.why_stale(None)
                     ),
                 )
                 assert "subscribes to /go" in link.trouble

@@ -1,4 +1,7 @@
-"""The `ros2` backend against real rclpy on Fast DDS. RCLPY_PYTHON names a Python that has it; see .ci/run."""
+"""The `ros2` backend against real rclpy on Fast DDS.
+
+RCLPY_PYTHON names a Python that has it; see .ci/run.
+"""
 
 import json
 import os
@@ -26,7 +29,8 @@ pytestmark = pytest.mark.skipif("RCLPY_PYTHON" not in os.environ, reason="RCLPY_
 def test_driving_a_robot_on_rclpy(monkeypatch, domain, command, source):
     from sonargym.robots.hardware.ros2_node import ON_LOOPBACK
 
-    # Only the user's own settings keep this on loopback, and they lack what Fast DDS's data needs to arrive.
+    # Only the user's own settings keep this on loopback,
+    # and they lack what Fast DDS's data needs to arrive.
     Path("cyclone.xml").write_text(
         f'<CycloneDDS><Domain Id="any">{ON_LOOPBACK}</Domain></CycloneDDS>'
     )

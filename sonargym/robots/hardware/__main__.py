@@ -1,8 +1,8 @@
 """The guard's process. It stops the robot even if the agent's process freezes or is killed.
 
-It reads lines of JSON: the robot and its address, which begins the first episode; then a command for
-each period, or null to begin again. It answers each with a line, and ends at an empty line or
-when its input does.
+It reads lines of JSON. The first has the robot's address and description, and begins an episode.
+Each later line is a command for one period, or null to begin again. It answers each with a line,
+and ends at an empty line or when its input does.
 """
 
 import json
@@ -13,17 +13,23 @@ import threading
 import time
 from contextlib import closing, suppress
 from queue import Empty, SimpleQueue
-from typing import Any
 
 from sonargym.errors import SonargymError
 from sonargym.robots.description import Robot
 from sonargym.robots.hardware.address import Address
 from sonargym.robots.hardware.guard import Guard
+from sonargym.robots.hardware.guard_replies import FaultReply, Reply
 from sonargym.robots.hardware.link import Link
 from sonargym.robots.hardware.link_filter import TICK
 
 
 def connect(address: Address, robot: Robot) -> Link:
+    """An open link to a robot. Each protocol's library is optional, so it is imported on demand.
+
+    Args:
+        address: Where the robot is.
+        robot: Its description.
+    """
     if address.protocol == "ros2":
         from sonargym.robots.hardware.ros2 import Ros2Link
 
@@ -33,23 +39,35 @@ def connect(address: Address, robot: Robot) -> Link:
     return NomadLink(address, robot)
 
 
-def answer(message: dict[str, Any]) -> None:
-    with suppress(BrokenPipeError):  # then the input has ended too
-        os.write(sys.stdout.fileno(), json.dumps(message).encode() + b"\n")
+def _send(reply: Reply) -> None:
+    with suppress(BrokenPipeError):  # the agent's process is gone, so the input has ended too
+        os.write(sys.stdout.fileno(), json.dumps(reply).encode() + b"\n")
 
 
-def keep_guard(guard: Guard, requests: SimpleQueue[bytes], tick: float) -> None:
+def _read_requests(requests: SimpleQueue[bytes]) -> None:
+    """Queue each line of the input, and an empty one at its end."""
+    with open(sys.stdin.fileno(), "rb", closefd=False) as lines:
+        for line in lines:
+            requests.put(line)
+    requests.put(b"")
+
+
+def _run_guard(guard: Guard, requests: SimpleQueue[bytes], tick: float) -> None:
+    """Tick the guard at least every `tick` seconds, and pass it requests until an empty one."""
     while True:
         next_tick = time.monotonic() + tick
-        if message := guard.tick():
-            answer(message)
+        reply = guard.tick()
+        if reply:
+            _send(reply)
+        wait = min(next_tick, guard.due) - time.monotonic()
         try:
-            request = requests.get(timeout=max(min(next_tick, guard.due) - time.monotonic(), 0.0))
+            request = requests.get(timeout=max(wait, 0.0))
         except Empty:
             continue
         if not request.strip():
             return
-        if command := json.loads(request):
+        command = json.loads(request)
+        if command:
             guard.drive(*command)
         else:
             guard.begin()
@@ -57,24 +75,19 @@ def keep_guard(guard: Guard, requests: SimpleQueue[bytes], tick: float) -> None:
 
 def main() -> None:
     requests: SimpleQueue[bytes] = SimpleQueue()
-
-    def read() -> None:
-        with open(sys.stdin.fileno(), "rb", closefd=False) as lines:
-            for line in lines:
-                requests.put(line)
-        requests.put(b"")
-
-    threading.Thread(target=read, daemon=True).start()
+    threading.Thread(target=_read_requests, args=(requests,), daemon=True).start()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: requests.put(b""))
-    if settings := requests.get().strip():
-        address, described = json.loads(settings)
-        robot = Robot.model_validate(described)
-        try:
-            with closing(connect(Address.model_validate(address), robot)) as link:
-                keep_guard(Guard(robot, link), requests, min(TICK, robot.period / 5))
-        except SonargymError as fault:
-            answer({"fault": str(fault)})
+    first_request = requests.get().strip()
+    if not first_request:
+        return
+    address, description = json.loads(first_request)
+    robot = Robot.model_validate(description)
+    try:
+        with closing(connect(Address.model_validate(address), robot)) as link:
+            _run_guard(Guard(robot, link), requests, min(TICK, robot.period / 5))
+    except SonargymError as fault:
+        _send(FaultReply(fault=str(fault)))
 
 
 if __name__ == "__main__":

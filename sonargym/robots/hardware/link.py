@@ -1,4 +1,7 @@
-"""What every protocol gives the guard. Times are `time.monotonic()`; a place is the complex number x + iy."""
+"""What every protocol gives the guard.
+
+Times are seconds of `time.monotonic()`. A position is the complex number x + iy, in metres.
+"""
 
 import cmath
 import math
@@ -6,8 +9,8 @@ from abc import ABC, abstractmethod
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
+from sonargym.compiled import Points
 from sonargym.errors import SonargymError
 from sonargym.robots.description import Robot
 
@@ -21,51 +24,68 @@ class RobotFault(SonargymError):
 class Motion(NamedTuple):
     """The odometry at one moment."""
 
-    time: float = -math.inf
-    place: complex = 0j
-    heading: float = 0.0
-    speed: float = 0.0
-    turn_rate: float = 0.0
+    time: float = -math.inf  # s
+    position: complex = 0j  # m
+    heading: float = 0.0  # rad
+    speed: float = 0.0  # m/s
+    turn_rate: float = 0.0  # rad/s
 
     def at(self, time: float) -> "Motion":
-        """The same motion, carried on or back to another time."""
+        """The odometry extrapolated to another time, at the same speed and turn rate.
+
+        Args:
+            time: Earlier or later, s.
+        """
         seconds = time - self.time
         turn = self.turn_rate * seconds
-        place = self.place + cmath.rect(self.speed * seconds, self.heading + turn / 2)
-        return self._replace(time=time, place=place, heading=self.heading + turn)
+        position = self.position + cmath.rect(self.speed * seconds, self.heading + turn / 2)
+        return self._replace(time=time, position=position, heading=self.heading + turn)
 
 
-class Scan(NamedTuple):
+class LaserHits(NamedTuple):
     """Where the beams of a laser scan hit. What is too close to measure is placed on the hull."""
 
-    time: float
-    points: NDArray[np.complex128]  # x + iy in the robot's frame at that time, m
+    time: float  # s
+    points: Points  # m, in the robot's frame at that time
 
 
 class Link(ABC):
-    """The latest of each input, and when it was measured."""
+    """A connection to a robot. It holds the latest of each input, and when it was measured.
+
+    Args:
+        robot: The robot's description.
+        dry_run: Whether to listen only, and send no command.
+    """
 
     def __init__(self, robot: Robot, dry_run: bool = False) -> None:
-        self.dry_run = dry_run  # if so, no command is sent
         sensors = len(robot.sonar.sensors)
+        self.dry_run = dry_run
         self.motion = Motion()
-        self.ranges = np.full(sensors, robot.sonar.max_range)
-        self.range_times = np.full(sensors, -math.inf)
+        self.ranges = np.full(sensors, robot.sonar.max_range)  # m
+        self.range_times = np.full(sensors, -math.inf)  # s; when each range was measured
         self.ring_time = robot.sonar.ring_time  # s that a range may age while all is well
-        self.scan = Scan(-math.inf, np.empty(0, complex))
+        self.scan = LaserHits(-math.inf, np.empty(0, complex))
         self.steering_acceleration = math.inf  # rad/s², if the link has set one
         self.bumper = False
-        self.ambiguity = ""  # why readings that count as an obstacle may be none
-        self.trouble = ""  # what is wrong with the link itself, for now
+        self.ambiguity = ""  # a message, if readings that count as an obstacle may be none
+        self.trouble = ""  # a message, while something is wrong with the link itself
 
     @abstractmethod
     def exchange(self, command: Command) -> None:
-        """Send a command and take in what has arrived. Raises `RobotFault` if the link is lost."""
+        """Send a command and take in what has arrived. Raises `RobotFault` if the link is lost.
+
+        Args:
+            command: A speed (m/s) and a turn rate (rad/s), or None for a stop.
+        """
 
     @abstractmethod
-    def silence(self, sensor: int | None) -> str:
-        """Words for a sensor, or for the odometry, that has no fresh value."""
+    def why_stale(self, sensor: int | None) -> str:
+        """A message about an input that has no fresh value.
+
+        Args:
+            sensor: The sensor's number, or None for the odometry.
+        """
 
     @abstractmethod
     def close(self) -> None:
-        """Stop the robot if it can be reached, and let go of it."""
+        """Stop the robot if it can be reached, and disconnect."""

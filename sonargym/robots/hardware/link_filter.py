@@ -12,21 +12,27 @@ from sonargym.robots.safety import build_safety_filter, filter_command, reset_sa
 from sonargym.robots.scan import place_readings
 
 TICK = 0.025  # s between exchanges with the robot, at most
-REACTION = 0.15  # s from an echo to the motors, besides the robot's latency
-GRIP = 0.7  # the share of the top acceleration that braking counts on
-MAX_LASER_POINTS = 2048  # the nearest of those ahead
+REACTION_TIME = 0.15  # s from an echo to the motors, besides the robot's latency
+BRAKING_SHARE = 0.7  # the share of the top acceleration that braking counts on
+MAX_LASER_POINTS = 2048  # the filter takes so many of the nearest laser hits ahead
 
 
 class LinkFilter:
-    """It only lowers the speed: on a real robot, nothing turns unless the agent asks for it."""
+    """Only lowers the speed: on a real robot, nothing turns unless the agent asks for it.
+
+    Args:
+        robot: The robot's description.
+        link: The source of the odometry, the ranges and any laser hits.
+    """
 
     def __init__(self, robot: Robot, link: Link) -> None:
-        changes = {"control_rate": 1 / TICK, "max_acceleration": GRIP * robot.max_acceleration}
+        braking = BRAKING_SHARE * robot.max_acceleration
+        changes = {"control_rate": 1 / TICK, "max_acceleration": braking}
         self._link = link
         self._safety = build_safety_filter(
             robot.model_copy(update=changes),
             may_steer=False,
-            reaction=REACTION,
+            reaction=REACTION_TIME,
             extra_points=MAX_LASER_POINTS,
         )
         self._range_times = np.full(len(link.ranges), -math.inf)
@@ -37,13 +43,19 @@ class LinkFilter:
         reset_safety_filter(self._safety)
 
     def safe_speed(self, now: float, speed: float, turn_rate: float) -> float:
-        """The speed (m/s) to send for that command. Call it at every tick, with zeros for a stop."""
+        """The speed (m/s) to send for a command. Call it at every tick, with zeros for a stop.
+
+        Args:
+            now: The time, s.
+            speed: The commanded speed, m/s.
+            turn_rate: The commanded turn rate, rad/s.
+        """
         link = self._link
         if not math.isfinite(link.motion.time + link.range_times.min()):
             return 0.0
         motion = link.motion.at(now)
         before = self._motion or motion
-        moved = (motion.place - before.place) * cmath.rect(1.0, -before.heading)
+        moved = (motion.position - before.position) * cmath.rect(1.0, -before.heading)
         step = Pose(moved.real, moved.imag, wrap(motion.heading - before.heading))
         scan = self._safety.memory.scan
         scan.readings["age"] = now - link.range_times
@@ -51,15 +63,18 @@ class LinkFilter:
         place_readings(scan, link.ranges, step, float(motion.speed), float(motion.turn_rate))
         self._motion = motion
         self._range_times = link.range_times.copy()
-        return filter_command(self._safety, speed, turn_rate, self._add_laser_points(motion))[0]
+        laser_points = self._add_laser_points(motion)
+        safe_speed, _ = filter_command(self._safety, speed, turn_rate, laser_points)
+        return safe_speed
 
     def _add_laser_points(self, motion: Motion) -> int:
+        """Give the filter the laser's hits in the robot's present frame. Returns their number."""
         measured_at, points = self._link.scan
         if not len(points):
             return 0
         then = self._link.motion.at(measured_at)
-        points = then.place + points * cmath.rect(1.0, then.heading)
-        points = (points - motion.place) * cmath.rect(1.0, -motion.heading)
+        points = then.position + points * cmath.rect(1.0, then.heading)
+        points = (points - motion.position) * cmath.rect(1.0, -motion.heading)
         points = points[points.real > 0]
         points = points[np.argsort(abs(points))[:MAX_LASER_POINTS]]
         self._safety.points[: len(points)] = points

@@ -4,22 +4,23 @@ import cmath
 import math
 from collections import deque
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from sonargym.compiled import Floats
 from sonargym.robots.description import Robot
 from sonargym.robots.hardware.link import Command, Link
 from sonargym.robots.hardware.range_checks import RangeChecks, Track
 
 WINDOW = 1.5  # s of motion that is judged
-SLOW_WINDOW = 5.0  # s that are judged too, for motion that is too slow to show in less
+SLOW_WINDOW = 5.0  # s of a longer window, for motion that is too slow to show in WINDOW
 STEP = 0.1  # s between judgements, and between the points that are compared
 EXTRA_DELAY = 0.8  # s by which a sound robot may respond later than its file says
-EXTRA_LAGS = (0.0, 0.3, 1.0)  # s by which its steering may lag more
-STEERING_TIMES = (1e-3, 0.5, 0.75, 1.0, 1.5, 2.0, 3.0)  # s to reach its top turn rate
-GAINS = 0.4, 2.0  # the least and the most of a commanded turn that it may make
+EXTRA_LAGS = (0.0, 0.3, 1.0)  # s by which a sound robot's steering may lag more than its file says
+STEERING_TIMES = (1e-3, 0.5, 0.75, 1.0, 1.5, 2.0, 3.0)  # s to reach the top turn rate
+GAIN_LIMITS = (0.4, 2.0)  # the least and the most of a commanded turn that a sound robot makes
 CREEP = 0.1  # of the speed cap: sound motors may stand still under a lower command
 LEAST_TRAVEL = 0.02  # m; coarse or noisy odometry may be off by less
 STALL = 0.05  # of the expected distance: a robot that covers less is stalled
@@ -39,35 +40,55 @@ TURN_REVERSED = (
 class _Expected(NamedTuple):
     """What a sound robot would have done, with a row for each of a `Track`'s."""
 
-    speed: NDArray[np.float64]  # as commanded, m/s
-    distance: NDArray[np.float64]  # m
-    turns: NDArray[np.float64]  # rad, with a column for each model of the steering
+    speed: Floats  # as commanded, m/s
+    distance: Floats  # m
+    turns: Floats  # rad, with a column for each model of the steering
+
+
+class _Sample(NamedTuple):
+    """One moment of the monitor's history."""
+
+    time: float  # s
+    measured: tuple[object, ...]  # a row of a `Track`
+    expected: tuple[object, ...]  # a row of `_Expected`
 
 
 class MotionMonitor:
-    """Finds reversed motors, a reversed turn, and wheels that stall or slip."""
+    """Finds reversed motors, a reversed turn, and wheels that stall or slip.
+
+    Args:
+        robot: The robot's description.
+        link: The link to watch. Its odometry must be fresh, and the robot at rest.
+        now: The time, s.
+    """
 
     def __init__(self, robot: Robot, link: Link, now: float) -> None:
-        """`link` must have fresh odometry, and the robot must be at rest at the time `now`."""
         self._robot = robot
         self._link = link
         self._range_checks = RangeChecks(robot)
         self._window = max(WINDOW, robot.latency + 1.3)
+
+        # Models of a sound robot, one for each steering acceleration and lag.
         self._delays = np.arange(0.0, robot.latency + EXTRA_DELAY + STEP / 2, STEP)
         accelerations = [robot.max_turn_rate / seconds for seconds in STEERING_TIMES]
         models = product([*accelerations, link.steering_acceleration], EXTRA_LAGS)
         self._accelerations, extra_lags = np.array(list(models)).T
         self._lags = np.maximum(robot.steering_lag + extra_lags, 1e-3)
-        self._ramped = np.zeros(len(self._lags))  # each model's turn rate, before its lag
+        self._ramped_rates = np.zeros(len(self._lags))  # rad/s, before each model's lag
         self._turn_rates = np.zeros(len(self._lags))
         self._expected_turns = np.zeros(len(self._lags))
-        self._speed = self._expected_distance = self._distance = self._turn = 0.0
-        self._place = 0j
+        self._expected_speed = 0.0
+        self._expected_distance = 0.0
+
+        # The odometry, from the pose at which monitoring began.
+        self._distance = 0.0
+        self._turn = 0.0
+        self._position = 0j
         self._motion = link.motion
-        self._judged_at = self._time = now
-        self._track: deque[tuple[object, ...]] = deque()
-        self._expected: deque[tuple[object, ...]] = deque()
-        self._times: deque[float] = deque()
+
+        self._time = now
+        self._judged_at = now
+        self._history: deque[_Sample] = deque()
         self._record(0.0)
 
     def observe(self, now: float, command: Command, is_braked: bool) -> str:
@@ -75,8 +96,8 @@ class MotionMonitor:
 
         Args:
             now: The time, s.
-            command: What was sent.
-            is_braked: Whether the brake has lowered its speed.
+            command: The speed (m/s) and the turn rate (rad/s) that were sent, or None for a stop.
+            is_braked: Whether the safety filter has lowered its speed.
         """
         speed, turn_rate = command or (0.0, 0.0)
         self._predict(now, speed, turn_rate)
@@ -86,8 +107,8 @@ class MotionMonitor:
         if now < self._judged_at + STEP:
             return ""
         self._judged_at = now
-        track = Track(*map(np.array, zip(*self._track, strict=True)))
-        expected = _Expected(*map(np.array, zip(*self._expected, strict=True)))
+        track = Track(*_columns([sample.measured for sample in self._history]))
+        expected = _Expected(*_columns([sample.expected for sample in self._history]))
         return (
             self._backing_fault(track, expected)
             or self._stall_fault(track, expected)
@@ -102,33 +123,33 @@ class MotionMonitor:
         seconds = max(now - self._time, 1e-9)
         self._time = now
         change = self._robot.max_acceleration * seconds
-        self._speed += min(max(speed - self._speed, -change), change)
-        self._expected_distance += self._speed * seconds
+        self._expected_speed += min(max(speed - self._expected_speed, -change), change)
+        self._expected_distance += self._expected_speed * seconds
         changes = self._accelerations * seconds
-        self._ramped += np.clip(turn_rate - self._ramped, -changes, changes)
-        self._turn_rates -= (self._ramped - self._turn_rates) * np.expm1(-seconds / self._lags)
+        self._ramped_rates += np.clip(turn_rate - self._ramped_rates, -changes, changes)
+        response = -np.expm1(-seconds / self._lags)  # of a first-order lag
+        self._turn_rates += (self._ramped_rates - self._turn_rates) * response
         self._expected_turns += self._turn_rates * seconds
 
     def _follow_odometry(self) -> None:
         before = self._motion
         motion = self._link.motion
         turn = math.remainder(motion.heading - before.heading, math.tau)
-        step = (motion.place - before.place) / cmath.rect(1, before.heading + turn / 2)
+        step = (motion.position - before.position) / cmath.rect(1, before.heading + turn / 2)
         self._distance += step.real
-        self._place += cmath.rect(step.real, self._turn + turn / 2)
+        self._position += cmath.rect(step.real, self._turn + turn / 2)
         self._turn += turn
         self._motion = motion._replace(time=max(motion.time, before.time))
 
     def _record(self, speed: float) -> None:
-        """Add a row to the track and to what is expected, and drop those that no check reads."""
-        odometry = self._motion.time, self._distance, self._turn, self._place
-        ranges = self._link.ranges.copy(), self._link.range_times.copy()
-        self._track.append((self._time, *odometry, *ranges))
-        self._expected.append((speed, self._expected_distance, self._expected_turns.copy()))
-        self._times.append(self._time)
-        while self._times[0] < self._time - SLOW_WINDOW - self._delays[-1] - self._link.ring_time:
-            for rows in (self._track, self._expected, self._times):
-                rows.popleft()
+        """Add a sample with this commanded speed, and drop those that no check reads."""
+        odometry = (self._motion.time, self._distance, self._turn, self._position)
+        ranges = (self._link.ranges.copy(), self._link.range_times.copy())
+        expected = (speed, self._expected_distance, self._expected_turns.copy())
+        self._history.append(_Sample(self._time, (self._time, *odometry, *ranges), expected))
+        oldest = self._time - SLOW_WINDOW - self._delays[-1] - self._link.ring_time
+        while self._history[0].time < oldest:
+            self._history.popleft()
 
     def _progress(self, track: Track, expected: _Expected, window: float) -> tuple[float, float]:
         """The metres driven in the last `window` seconds, and those that were due."""
@@ -147,13 +168,14 @@ class MotionMonitor:
         return ""
 
     def _stall_fault(self, track: Track, expected: _Expected) -> str:
+        """A stall is next to no progress, both over a window and over its later half."""
         creep = CREEP * self._robot.speed_cap
         crawl = 2 * LEAST_TRAVEL / SLOW_WINDOW
         for window, least_speed in [(self._window, creep), (SLOW_WINDOW, crawl)]:
             commanded = expected.speed[track.time >= track.odometry_time[-1] - window]
-            is_urged = min(commanded[0], commanded.mean()) >= least_speed
+            is_commanded = min(commanded[0], commanded.mean()) >= least_speed
             progress = [self._progress(track, expected, span) for span in (window, window / 2)]
-            if is_urged and all(driven < STALL * due for driven, due in progress):
+            if is_commanded and all(driven < STALL * due for driven, due in progress):
                 return STALLED
         return ""
 
@@ -161,20 +183,26 @@ class MotionMonitor:
         """A turn is reversed if it fits no sound robot, while its mirror image fits one well."""
         times = track.odometry_time[-1] + np.arange(-WINDOW, STEP / 2, STEP)
         measured = np.diff(track.turn_at(times))
-        size = measured @ measured
+        sum_of_squares = measured @ measured
         slight = len(measured) * (SLIGHT_TURN * self._robot.max_turn_rate * STEP) ** 2
-        if size < slight:
+        if sum_of_squares < slight:
             return ""
         delayed = times - self._delays[:, None]
         turns = [np.interp(delayed, track.time, model) for model in expected.turns.T]
-        modelled = np.diff(np.concatenate(turns))
-        is_marked = (modelled**2).sum(axis=1) >= slight
-        sound = _misfit(modelled, measured) / size
-        mirrored = _misfit(modelled[is_marked], -measured) / size
-        return TURN_REVERSED if sound > 0.4 and mirrored < 0.2 * sound else ""
+        modelled = np.diff(np.concatenate(turns))  # a row for each model at each delay
+        is_turning = (modelled**2).sum(axis=1) >= slight
+        error = _least_error(modelled, measured) / sum_of_squares
+        mirrored_error = _least_error(modelled[is_turning], -measured) / sum_of_squares
+        return TURN_REVERSED if error > 0.4 and mirrored_error < 0.2 * error else ""
 
 
-def _misfit(expected: NDArray[np.float64], measured: NDArray[np.float64]) -> float:
-    """The least squared error of any row of `expected`, once it is scaled within `GAINS`."""
-    gains = np.clip(expected @ measured / ((expected**2).sum(axis=1) + 1e-12), *GAINS)
-    return float(((gains[:, None] * expected - measured) ** 2).sum(axis=1).min(initial=math.inf))
+def _columns(rows: list[tuple[object, ...]]) -> list[NDArray[Any]]:
+    return [np.array(column) for column in zip(*rows, strict=True)]
+
+
+def _least_error(expected: Floats, measured: Floats) -> float:
+    """The least squared error of any row of `expected`, once it is scaled within `GAIN_LIMITS`."""
+    best_gains = expected @ measured / ((expected**2).sum(axis=1) + 1e-12)
+    gains = np.clip(best_gains, *GAIN_LIMITS)
+    errors = ((gains[:, None] * expected - measured) ** 2).sum(axis=1)
+    return float(errors.min(initial=math.inf))

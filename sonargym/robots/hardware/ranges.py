@@ -4,8 +4,9 @@ import math
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from sonargym.compiled import Flags, Floats, Points
 from sonargym.robots.description import Robot, Sonar
 from sonargym.robots.topics import Topics
 
@@ -13,38 +14,57 @@ if TYPE_CHECKING:
     from sonargym.robots.hardware.ros2_messages import Range
 
 UNITS = "ROS 2 takes metres; does the driver send centimetres or millimetres?"
-LIMIT_RATIO = 20.0  # of a driver's longest range to the file's; inches would make it 39
+LIMIT_RATIO = 20.0  # the most that a driver's reach may be off the file's; inches make it 39
 BLIND_ZONE = 1.0  # m; a driver whose shortest range is this or more counts in a smaller unit
-AIM_TOLERANCE = math.radians(10)  # between a cloud's point and its sensor's cone
+AIM_TOLERANCE = math.radians(10)  # how far a cloud's point may lie outside its sensor's cone
 NO_ECHO_SHARE = 0.99  # of max_range: a cloud's point is there if there was no echo
 
 
 class BadReading(ValueError):
-    """A message that is to be dropped. The words follow the topic's name."""
+    """A message that is to be dropped. The text follows the topic's name."""
 
 
 class Contradiction(ValueError):
-    """A message that can't come from the robot described. The words follow the topic's name."""
+    """A message that can't come from the robot described. The text follows the topic's name."""
 
 
-def means_no_echo(values: ArrayLike, topics: Topics) -> NDArray[np.bool_]:
-    """Which values are a 0 or a NaN that the robot file declares to be no echo."""
+def means_no_echo(values: ArrayLike, topics: Topics) -> Flags:
+    """Which values are a 0 or a NaN that the robot file declares to be no echo.
+
+    Args:
+        values: Ranges as the driver sent them.
+        topics: The robot file's settings for ROS 2.
+    """
     declared = topics.no_echo or ()
-    return np.equal(values, 0) & ("0" in declared) | np.isnan(values) & ("nan" in declared)
+    is_declared_zero = np.equal(values, 0) & ("0" in declared)
+    is_declared_nan = np.isnan(values) & ("nan" in declared)
+    return is_declared_zero | is_declared_nan
 
 
 def no_echo_advice(values: ArrayLike) -> str:
-    """Words for readings that are 0 or NaN, with the setting that would accept them."""
+    """The end of a message that names invalid readings, and the setting that would accept them.
+
+    Args:
+        values: The invalid readings. Any that is not NaN is named as 0.
+    """
     is_nan = np.isnan(values)
-    kinds = ["0"] * (not is_nan.all()) + ["nan"] * bool(is_nan.any())
+    kinds = []
+    if not is_nan.all():
+        kinds.append("0")
+    if is_nan.any():
+        kinds.append("nan")
     advice = f"put `no_echo: [{', '.join(kinds)}]` under ros2 in the robot file"
     return f"{' or '.join(kinds)}; if that means no echo, {advice}"
 
 
 def check_limits(shortest: float, longest: float, sonar: Sonar, at_most: float) -> None:
-    """Refuse a message's limits (m) if the sensors that `sonar` describes can't have them.
+    """Raise `Contradiction` if the described sensors can't have the limits that a message states.
 
-    `at_most` is the longest range (m) that such a driver could honestly state.
+    Args:
+        shortest: The message's shortest range, m.
+        longest: The message's longest range, m.
+        sonar: The sensors as the robot file describes them.
+        at_most: The longest range that such a driver could plausibly state, m.
     """
     is_near = shortest < min(max(BLIND_ZONE, 3 * sonar.min_range), sonar.max_range)
     is_alike = sonar.max_range / LIMIT_RATIO <= longest <= at_most or longest == math.inf
@@ -57,7 +77,14 @@ def check_limits(shortest: float, longest: float, sonar: Sonar, at_most: float) 
 
 
 def sonar_range(message: "Range", robot: Robot) -> float:
-    """The reading of a `Range`, in metres. +inf is no echo, and -inf too close."""
+    """The reading of a `Range`, in metres. +inf is no echo, and -inf too close.
+
+    Raises `BadReading` or `Contradiction` for a message that can't be used.
+
+    Args:
+        message: As it arrived.
+        robot: The robot's description.
+    """
     sonar = robot.sonar
     value = message.range
     check_limits(message.min_range, message.max_range, sonar, LIMIT_RATIO * max(sonar.max_range, 1))
@@ -77,10 +104,15 @@ def sonar_range(message: "Range", robot: Robot) -> float:
     return min(max(value, sonar.min_range), sonar.max_range)
 
 
-def cloud_ranges(points: NDArray[np.complex128], robot: Robot) -> NDArray[np.float64]:
+def cloud_ranges(points: Points, robot: Robot) -> Floats:
     """Each sensor's range (m), from a cloud whose point i is sensor i's echo in the robot's frame.
 
-    A sensor that has not fired leaves its point at the origin.
+    A sensor that has not fired leaves its point at the origin. Raises `BadReading` or
+    `Contradiction` for a cloud that can't be used.
+
+    Args:
+        points: The cloud, m.
+        robot: The robot's description.
     """
     sonar = robot.sonar
     x, y, axis = robot.mounts.T
@@ -89,22 +121,24 @@ def cloud_ranges(points: NDArray[np.complex128], robot: Robot) -> NDArray[np.flo
     points = points[: len(axis)]
     lengths = abs(points)
     is_echo = np.isfinite(lengths) & (lengths > 0)
+    # Each echo in its own sensor's frame.
     seen = (np.where(is_echo, points, 0) - (x + 1j * y)) * np.exp(-1j * axis)
-    if (far := lengths[is_echo].max(initial=0)) > _farthest_echo(sonar):
+    farthest = lengths[is_echo].max(initial=0)
+    if farthest > _farthest_echo(sonar):
         reach = f"the robot file's sensors reach {sonar.max_range:g} m"
-        raise Contradiction(f"holds a point {far:g} away, but {reach}. {UNITS}")
-    spread = math.tan(math.radians(sonar.cone_deg / 2) + AIM_TOLERANCE)
-    is_astray = is_echo & (abs(seen.imag) > spread * seen.real + robot.radius / 2)
-    if is_astray.any():
-        sensor = is_astray.argmax()
+        raise Contradiction(f"holds a point {farthest:g} away, but {reach}. {UNITS}")
+    cone_slope = math.tan(math.radians(sonar.cone_deg / 2) + AIM_TOLERANCE)
+    is_off_cone = is_echo & (abs(seen.imag) > cone_slope * seen.real + robot.radius / 2)
+    if is_off_cone.any():
+        sensor = is_off_cone.argmax()
         raise Contradiction(
             f"has point {sensor} at ({points[sensor].real:.2f}, {points[sensor].imag:.2f}), "
             f"where sensor {sensor} of the robot file doesn't look"
         )
-    is_blank = ~is_echo & ~np.isinf(lengths) & ~means_no_echo(lengths, robot.topics)
-    if is_blank.any():
-        cause = f"has no point for sensor {is_blank.argmax()}: are the sonars switched on?"
-        raise BadReading(f"{cause} It reads {no_echo_advice(lengths[is_blank])}")
+    is_missing = ~is_echo & ~np.isinf(lengths) & ~means_no_echo(lengths, robot.topics)
+    if is_missing.any():
+        cause = f"has no point for sensor {is_missing.argmax()}: are the sonars switched on?"
+        raise BadReading(f"{cause} It reads {no_echo_advice(lengths[is_missing])}")
     is_echo &= abs(seen) < NO_ECHO_SHARE * sonar.max_range
     return np.where(is_echo, np.maximum(abs(seen), sonar.min_range), sonar.max_range)
 

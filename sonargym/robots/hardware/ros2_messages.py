@@ -1,4 +1,7 @@
-"""The ROS 2 messages that are used, as DDS sees them. Only the order and the types of fields go on the wire."""
+"""The ROS 2 messages that are used, as DDS sees them.
+
+Fields mean what ROS 2's own definitions say. Only their order and types go on the wire.
+"""
 
 import math
 from dataclasses import dataclass, field
@@ -9,8 +12,12 @@ from cyclonedds.idl import IdlStruct
 from cyclonedds.idl.types import array, float32, float64, int32, sequence, uint8, uint32
 from numpy.typing import NDArray
 
-FLOAT32 = 7  # a PointField's datatype
-FLOAT_TYPES = {FLOAT32: "f4", 8: "f8"}
+from sonargym.compiled import Points
+
+# The datatypes of a PointField that can be read, and NumPy's names for them.
+FLOAT32 = 7
+FLOAT64 = 8
+FLOAT_TYPES = {FLOAT32: "f4", FLOAT64: "f8"}
 
 
 @dataclass
@@ -21,10 +28,17 @@ class Header(IdlStruct, typename="std_msgs::msg::dds_::Header_"):
 
     @classmethod
     def at(cls, seconds: float, frame_id: str) -> Self:
+        """A header with a stamp.
+
+        Args:
+            seconds: The time on the robot's clock.
+            frame_id: The name of the frame that the message is in.
+        """
         return cls(math.floor(seconds), int(seconds % 1 * 1e9), frame_id)
 
     @property
     def seconds(self) -> float:
+        """The stamp, on the robot's clock."""
         return self.sec + 1e-9 * self.nanosec
 
 
@@ -44,12 +58,12 @@ class Quaternion(IdlStruct, typename="geometry_msgs::msg::dds_::Quaternion_"):
 
     @property
     def yaw(self) -> float:
-        x, y, z, w = self.x, self.y, self.z, self.w
-        return (
-            math.atan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)
-            if x or y or z or w
-            else math.nan
-        )
+        """The heading (rad), or NaN if every component is 0."""
+        if not (self.x or self.y or self.z or self.w):
+            return math.nan
+        sine = 2 * (self.w * self.z + self.x * self.y)
+        cosine = self.w * self.w + self.x * self.x - self.y * self.y - self.z * self.z
+        return math.atan2(sine, cosine)
 
 
 @dataclass
@@ -59,6 +73,12 @@ class Twist(IdlStruct, typename="geometry_msgs::msg::dds_::Twist_"):
 
     @classmethod
     def of(cls, speed: float, turn_rate: float) -> Self:
+        """The twist of a robot that drives in the plane.
+
+        Args:
+            speed: Forwards, m/s.
+            turn_rate: To the left, rad/s.
+        """
         return cls(Vector3(x=speed), Vector3(z=turn_rate))
 
 
@@ -91,12 +111,12 @@ class RangeFields(IdlStruct):
 
 @dataclass
 class Range(RangeFields, typename="sensor_msgs::msg::dds_::Range_"):
-    """As up to Humble. It reads the later layout too."""
+    """The layout up to ROS 2 Humble. It reads the later layout too."""
 
 
 @dataclass
 class RangeWithVariance(RangeFields, typename="sensor_msgs::msg::dds_::Range_"):
-    """As from Iron on. It is the one to write, since older readers ignore the last field."""
+    """The layout from ROS 2 Iron on. Write this one, since older readers ignore the last field."""
 
     variance: float32 = 0.0
 
@@ -135,10 +155,16 @@ class PointCloud(IdlStruct, typename="sensor_msgs::msg::dds_::PointCloud_"):
     channels: sequence[ChannelFloat32] = field(default_factory=list)
 
     @classmethod
-    def of(cls, header: Header, points: NDArray[np.complex128]) -> Self:
+    def of(cls, header: Header, points: Points) -> Self:
+        """A cloud in the plane.
+
+        Args:
+            header: Its stamp and frame.
+            points: Each point's x + iy, m.
+        """
         return cls(header, [Point32(point.real, point.imag) for point in points.tolist()])
 
-    def planar_points(self) -> NDArray[np.complex128]:
+    def planar_points(self) -> Points:
         """Each point's x + iy."""
         return np.array([complex(point.x, point.y) for point in self.points], complex)
 
@@ -164,13 +190,29 @@ class PointCloud2(IdlStruct, typename="sensor_msgs::msg::dds_::PointCloud2_"):
     is_dense: bool
 
     @classmethod
-    def of(cls, header: Header, points: NDArray[np.complex128]) -> Self:
+    def of(cls, header: Header, points: Points) -> Self:
+        """A cloud in the plane.
+
+        Args:
+            header: Its stamp and frame.
+            points: Each point's x + iy, m.
+        """
         fields = [PointField(name, 4 * index, FLOAT32, 1) for index, name in enumerate("xyz")]
         table = np.column_stack([points.real, points.imag, np.zeros(len(points))]).astype("<f4")
         data = list(table.tobytes())
-        return cls(header, 1, len(points), fields, False, table[0].nbytes, len(data), data, False)
+        return cls(
+            header=header,
+            height=1,
+            width=len(points),
+            fields=fields,
+            is_bigendian=False,
+            point_step=table[0].nbytes,
+            row_step=len(data),
+            data=data,
+            is_dense=False,
+        )
 
-    def planar_points(self) -> NDArray[np.complex128]:
+    def planar_points(self) -> Points:
         """Each point's x + iy; none unless the data holds them as floats, as `fields` says."""
         fields = {each.name: each for each in self.fields}
         shape = self.height, self.width

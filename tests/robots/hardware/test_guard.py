@@ -11,7 +11,7 @@ import sonargym
 from sonargym.plane import Pose
 from sonargym.robots.backend import Start
 from sonargym.robots.hardware.guard import Guard
-from sonargym.robots.hardware.link import Link, Motion, Scan
+from sonargym.robots.hardware.link import LaserHits, Link, Motion
 from sonargym.robots.hardware.nomad_frames import INCH
 from sonargym.robots.hardware.nomad_ring import RingClock
 from sonargym.robots.hardware.scans import ScanReader
@@ -45,7 +45,7 @@ class Bench(Link):
                 reading.time, complex(x, y), heading, reading.speed, (command or (0, 0))[1]
             )
 
-    def silence(self, sensor):
+    def why_stale(self, sensor):
         return f"silent {sensor}"
 
     def close(self):
@@ -105,7 +105,7 @@ def test_nothing_moves_until_every_input_is_fresh():
         (lambda bench: setattr(bench, "hears_odometry", False), "silent None"),
         (lambda bench: setattr(bench, "trouble", "a corrupt frame"), "a corrupt frame"),
         (
-            lambda bench: setattr(bench, "motion", bench.motion._replace(place=9j)),
+            lambda bench: setattr(bench, "motion", bench.motion._replace(position=9j)),
             "odometry jumped",
         ),
     ],
@@ -164,8 +164,8 @@ def test_an_agent_that_charges_at_a_wall_is_braked_short_of_it(robot, heading):
 
 
 def scan_of_a_post(bench, post, blind_value, range_min):
-    """What a scanner at the robot's centre sees of a post 4 cm thick, in a hall that is out of range."""
-    seen = (post - bench.motion.place) * np.exp(
+    """What a scanner at the robot's centre sees of a post 4 cm thick, with no wall in range."""
+    seen = (post - bench.motion.position) * np.exp(
         -1j * (bench.motion.heading + np.radians(np.arange(360)))
     )
     inside = np.sqrt(np.maximum(0.02**2 - seen.imag**2, 0))
@@ -198,13 +198,13 @@ def test_a_thin_post_stops_the_robot_between_cones_and_within_range_min(
             bench.scanned = reader.read(
                 scan_of_a_post(bench, post, blind_value, range_min), bench.motion
             )
-            bench.scan = Scan(bench.motion.time, reader.points)
+            bench.scan = LaserHits(bench.motion.time, reader.points)
         bench.ranges[:] = bench.scanned
 
     bench.exchange = exchange_with_scan
     bench.answer()
     assert "braking" in bench.drive(30, 0.38)["note"]
-    assert 0.02 < abs(post - bench.motion.place) - robot.radius < 0.4
+    assert 0.02 < abs(post - bench.motion.position) - robot.radius < 0.4
 
 
 def test_readings_that_may_be_an_obstacle_keep_the_robot_from_starting():
@@ -229,7 +229,7 @@ def test_a_nomads_ranges_are_dated_by_their_changes():
     assert ring.ring_time == pytest.approx(0.64)
     for _ in range(240):
         bench.exchange((0.3, 0.1))
-        ring.update(np.rint(bench.ranges / INCH), bench.reading.time, bench.motion.place)
+        ring.update(np.rint(bench.ranges / INCH), bench.reading.time, bench.motion.position)
         errors.append((ring.times - bench.range_times)[bench.ranges < 6])
     errors = np.concatenate(errors[80:])
     assert np.mean(abs(errors) < 0.05) > 0.9

@@ -41,7 +41,7 @@ class Base(Link):
         self.speed_gain = self.turn_gain = 1.0  # of the wheels over the command
         self.grip = 1.0  # of the true motion over the wheels'
         self.turn_grip = 1.0  # of the true turn over the wheels'
-        self.jitter = 0.0  # m; the standard deviation of the odometry's place
+        self.jitter = 0.0  # m; the standard deviation of the odometry's position
         self.least_speed = 0.0  # m/s that the motors need to start
         self.random = np.random.default_rng(0)
         self.drift = 0.0  # rad/m
@@ -71,17 +71,17 @@ class Base(Link):
         true_rates = {"speed": self.grip * speed, "turn_rate": self.turn_grip * turn_rate}
         self.truth = self.truth._replace(**true_rates).at(self.time)
         if self.time > self.motion.time + self.odometry_period - 1e-9:
-            place = self.wheels.place + complex(*self.random.normal(0, self.jitter, 2))
+            position = self.wheels.position + complex(*self.random.normal(0, self.jitter, 2))
             heading = cmath.phase(cmath.rect(1, self.wheels.heading))
-            self.motion = self.wheels._replace(place=place, heading=heading)
+            self.motion = self.wheels._replace(position=position, heading=heading)
         is_due = self.time >= self.range_times + max(self.ring_time, 0.1)
         if is_due.any():
-            pose = Pose(self.truth.place.real, self.truth.place.imag, self.truth.heading)
+            pose = Pose(self.truth.position.real, self.truth.position.imag, self.truth.heading)
             ranges = self.simulator.reset(Start(self.world, pose, round(self.time / TICK))).ranges
             self.ranges[is_due] = ranges[is_due]
             self.range_times[is_due] = self.time
 
-    def silence(self, sensor):
+    def why_stale(self, sensor):
         return f"silent {sensor}"
 
     def close(self):
