@@ -15,18 +15,27 @@ if TYPE_CHECKING:
     from sympy import Expr
 
 NEGLIGIBLE = 1e-12  # a smaller coefficient is what rounding left of terms that cancel
-MAX_SQUARES = 5  # each can double a polynomial's degree, and SymPy is slow on high degrees
+MAX_DEGREE = 8  # SymPy finds signs by a polynomial's roots, which can take minutes at high degrees
 
 
 def readable(function: Function) -> str:
     """A simplified formula that `Function.parse` reads, with four digits in each constant.
 
     Args:
-        function: The function to print. With more than MAX_SQUARES squares, it is not simplified.
+        function: The function to print. One whose degree is over MAX_DEGREE is not simplified.
     """
-    if function.postfix.count("square") > MAX_SQUARES:
+    if function.fold(_degree) > MAX_DEGREE:
         return str(function)
     return _sum_text(function.fold(_expression))
+
+
+def _degree(token: Token, *degrees: int) -> int:
+    """A bound on a node's polynomial degree, given those of its arguments."""
+    if not degrees:
+        return 1 if isinstance(token, str) else 0
+    if token == "square":
+        return 2 * degrees[0]
+    return sum(degrees) if token == "*" else max(degrees)
 
 
 def _expression(token: Token, *arguments: "Expr") -> "Expr":

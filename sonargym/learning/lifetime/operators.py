@@ -6,13 +6,10 @@ and STEERING and SPEED are the rule's outputs. Lower scores are better.
 
 import math
 
-import numpy as np
-
 from sonargym.compiled import Floats, kernel
 from sonargym.controllers.goal_seeker import GENES, LABELS, MAX_RULES, SPEED, STEERING, VALID
 from sonargym.plane import clip
-from sonargym.records import Record
-from sonargym.rng import normal, uniform
+from sonargym.rng import RandomStream, normal, uniform
 
 FIRST_FLIP_RATE = 0.2  # the probability that a discrete gene changes, in the first population
 FIRST_DEVIATION = 0.5  # the standard deviation of the outputs' noise, in the first population
@@ -23,28 +20,22 @@ BETA = 0.02  # of eq. 4: the standard deviation of the outputs' noise, for the b
 _LABEL_COUNT = len(LABELS)
 
 
-class Stream(Record):
-    """A stream of random numbers."""
-
-    random: np.uint64  # the generator's state
-
-
-def new_stream(seed: int) -> Stream:
+def new_stream(seed: int) -> RandomStream:
     """The random numbers for one run of the operators.
 
     Args:
         seed: From 0 to 2**64 - 1.
     """
-    return Stream.new(random=seed)
+    return RandomStream.new(random=seed)
 
 
 @kernel
-def _random_index(stream: Stream, count: int) -> int:
+def _random_index(stream: RandomStream, count: int) -> int:
     return int(uniform(stream) * count)
 
 
 @kernel
-def _perturb(stream: Stream, genome: Floats, flip_rate: float, deviation: float) -> None:
+def _perturb(stream: RandomStream, genome: Floats, flip_rate: float, deviation: float) -> None:
     """Change each discrete gene with a probability of `flip_rate`, and add noise to the outputs."""
     for rule in range(MAX_RULES):
         for gene in range(STEERING):
@@ -59,7 +50,7 @@ def _perturb(stream: Stream, genome: Floats, flip_rate: float, deviation: float)
 
 
 @kernel
-def scatter(stream: Stream, genome: Floats) -> None:
+def scatter(stream: RandomStream, genome: Floats) -> None:
     """Make a member of the first population, by a large mutation.
 
     Args:
@@ -70,7 +61,7 @@ def scatter(stream: Stream, genome: Floats) -> None:
 
 
 @kernel
-def select(stream: Stream, scores: Floats) -> tuple[int, int, int]:
+def select(stream: RandomStream, scores: Floats) -> tuple[int, int, int]:
     """The indices of the worst member, at random among equals, and of two other members as parents.
 
     Args:
@@ -99,7 +90,7 @@ def select(stream: Stream, scores: Floats) -> tuple[int, int, int]:
 
 
 @kernel
-def cross(stream: Stream, first: Floats, second: Floats, child: Floats) -> None:
+def cross(stream: RandomStream, first: Floats, second: Floats, child: Floats) -> None:
     """One-point crossover.
 
     Args:
@@ -139,7 +130,7 @@ def mutation_deviation(scores: Floats, parent: int) -> float:
 
 
 @kernel
-def mutate(stream: Stream, child: Floats, scores: Floats, parent: int) -> None:
+def mutate(stream: RandomStream, child: Floats, scores: Floats, parent: int) -> None:
     """Adaptive mutation: the worse its first parent is, the more a child's outputs change.
 
     Args:
