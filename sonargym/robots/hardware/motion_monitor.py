@@ -17,11 +17,11 @@ from sonargym.robots.hardware.range_checks import RangeChecks, Track
 WINDOW = 1.5  # s of motion that is judged
 SLOW_WINDOW = 5.0  # s of a longer window, for motion that is too slow to show in WINDOW
 STEP = 0.1  # s between judgements, and between the points that are compared
-EXTRA_DELAY = 0.8  # s by which a sound robot may respond later than its file says
-EXTRA_LAGS = (0.0, 0.3, 1.0)  # s by which a sound robot's steering may lag more than its file says
+EXTRA_DELAY = 0.8  # s by which a working robot may respond later than its file says
+EXTRA_LAGS = (0.0, 0.3, 1.0)  # s by which the steering may lag more than the robot file says
 STEERING_TIMES = (1e-3, 0.5, 0.75, 1.0, 1.5, 2.0, 3.0)  # s to reach the top turn rate
-GAIN_LIMITS = (0.4, 2.0)  # the least and the most of a commanded turn that a sound robot makes
-CREEP = 0.1  # of the speed cap: sound motors may stand still under a lower command
+GAIN_LIMITS = (0.4, 2.0)  # the shares of a commanded turn that a working robot makes
+CREEP = 0.1  # of the speed cap: working motors may stand still under a lower command
 LEAST_TRAVEL = 0.02  # m; coarse or noisy odometry may be off by less
 STALL = 0.05  # of the expected distance: a robot that covers less is stalled
 SLIGHT_TURN = 0.08  # of the top turn rate: uneven motors can cause a slower turn
@@ -38,7 +38,7 @@ TURN_REVERSED = (
 
 
 class _Expected(NamedTuple):
-    """What a sound robot would have done, with a row for each of a `Track`'s."""
+    """What a working robot would have done, with a row for each of a `Track`'s."""
 
     speed: Floats  # as commanded, m/s
     distance: Floats  # m
@@ -68,7 +68,7 @@ class MotionMonitor:
         self._range_checks = RangeChecks(robot)
         self._window = max(WINDOW, robot.latency + 1.3)
 
-        # Models of a sound robot, one for each steering acceleration and lag.
+        # Models of a working robot, one for each steering acceleration and lag.
         self._delays = np.arange(0.0, robot.latency + EXTRA_DELAY + STEP / 2, STEP)
         accelerations = [robot.max_turn_rate / seconds for seconds in STEERING_TIMES]
         models = product([*accelerations, link.steering_acceleration], EXTRA_LAGS)
@@ -119,7 +119,7 @@ class MotionMonitor:
         )
 
     def _predict(self, now: float, speed: float, turn_rate: float) -> None:
-        """Move the models of a sound robot on, without their delays."""
+        """Move the models of a working robot on, without their delays."""
         seconds = max(now - self._time, 1e-9)
         self._time = now
         change = self._robot.max_acceleration * seconds
@@ -180,7 +180,7 @@ class MotionMonitor:
         return ""
 
     def _turn_fault(self, track: Track, expected: _Expected) -> str:
-        """A turn is reversed if it fits no sound robot, while its mirror image fits one well."""
+        """A turn is reversed if it fits no working robot, while its mirror image fits one well."""
         times = track.odometry_time[-1] + np.arange(-WINDOW, STEP / 2, STEP)
         measured = np.diff(track.turn_at(times))
         sum_of_squares = measured @ measured
