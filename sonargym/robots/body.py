@@ -18,7 +18,7 @@ class Drive(Motors):
 class Body(Record):
     """The state of a simulated robot."""
 
-    stream: RandomStream  # all the noise of its episode
+    # `simulation.read` unpacks the fields up to `time` by their order.
     x: float  # m
     y: float  # m
     heading: float  # rad
@@ -33,3 +33,4 @@ class Body(Record):
     distance_bias: float  # the odometry's error, as a share of the distance driven
     turn_bias: float  # the odometry's error, as a share of the angle turned
     drift: float  # rad that the odometry turns in error, per metre driven
+    stream: RandomStream  # all the noise of its episode

@@ -19,10 +19,10 @@ from sonargym.yaml_file import YamlFile
 FOLDER = Path(__file__).parent / "shipped"
 SHIPPED = shipped(FOLDER, ".yaml")
 MODELS = [name for name in shipped(FOLDER, ".urdf") if not name.endswith("-wheels")]
-SAFE_SPEED, SAFE_SHARE = (
-    0.38,
-    0.625,
-)  # m/s, and of the top speed: how the paper slowed its real Nomad
+SAFE_SPEED = 0.38  # m/s; the speed cap of the paper's real Nomad
+SAFE_SHARE = 0.625  # the speed cap of the paper's real Nomad, as a share of its top speed
+MAX_SENSORS = 128
+MAX_RAYS = 64  # in a sensor's cone
 
 
 class Sensor(Schema):
@@ -34,7 +34,7 @@ class Sensor(Schema):
 
     @model_validator(mode="before")
     @classmethod
-    def _from_bare_angle(cls, entry: Any) -> Any:
+    def _from_bare_angle(cls, entry: object) -> object:
         return {"angle_deg": entry} if isinstance(entry, str | int | float) else entry
 
     @model_validator(mode="after")
@@ -45,20 +45,20 @@ class Sensor(Schema):
 
 
 class Sonar(Schema):
-    sensors: tuple[Sensor, ...] = Field(min_length=1, max_length=128)
+    """A robot's range sensors, which all have the same settings."""
+
+    sensors: tuple[Sensor, ...] = Field(min_length=1, max_length=MAX_SENSORS)
     min_range: float = Field(default=0.0, ge=0)
     max_range: float = Field(gt=0, le=100)
     cone_deg: float = Field(default=25.0, ge=0, le=90)  # full width
-    rays: int = Field(default=7, ge=1, le=64)  # in each cone
+    rays: int = Field(default=7, ge=1, le=MAX_RAYS)  # in each cone
     specular: bool = True  # if not, every ray echoes from whatever it meets
     bounces: int = Field(default=2, ge=0, le=8)
     edge_range: float = Field(default=1.0, ge=0, le=100)  # within which a convex corner echoes
     edge_probability: float = Field(default=0.9, ge=0, le=1)  # that it does so, on each ping
     noise: float = Field(default=0.01, ge=0, le=0.5)  # standard deviation, as a share of the range
     resolution: float = Field(default=0.0, ge=0)  # readings are rounded to this
-    ring_time: float = Field(
-        default=0.0, ge=0, le=5
-    )  # to fire the sensors one at a time; 0 fires all at once
+    ring_time: float = Field(default=0.0, ge=0, le=5)  # to fire each in turn; 0 fires all at once
 
     @model_validator(mode="after")
     def _has_a_span(self) -> Self:
@@ -103,19 +103,23 @@ class Robot(Schema):
 
     @property
     def period(self) -> float:
+        """Seconds between commands."""
         return 1.0 / self.control_rate
 
     @property
     def max_turn_rate(self) -> float:
+        """In rad/s."""
         return math.radians(self.max_turn_rate_deg)
 
     @property
     def speed_cap(self) -> float:
-        """The most that a real robot is driven at. A description that doesn't say gets a cautious one."""
-        return min(self.safe_speed or min(SAFE_SPEED, SAFE_SHARE * self.max_speed), self.max_speed)
+        """The most (m/s) that a real robot is driven at; cautious unless `safe_speed` is given."""
+        cautious = min(SAFE_SPEED, SAFE_SHARE * self.max_speed)
+        return min(self.safe_speed or cautious, self.max_speed)
 
     @property
     def topics(self) -> Topics:
+        """The `ros2` settings, or else the defaults."""
         return self.ros2 or Topics()
 
     @property
@@ -124,12 +128,19 @@ class Robot(Schema):
         rows = []
         for sensor in self.sonar.sensors:
             angle = math.radians(sensor.angle_deg)
-            on_hull = (self.radius * math.cos(angle), self.radius * math.sin(angle))
-            rows.append((*(on_hull if sensor.x is None else (sensor.x, sensor.y)), angle))
+            if sensor.x is None or sensor.y is None:
+                rows.append((self.radius * math.cos(angle), self.radius * math.sin(angle), angle))
+            else:
+                rows.append((sensor.x, sensor.y, angle))
         return np.array(rows, float)
 
     def but(self, **changes: Any) -> "Robot":
-        """A checked copy with some settings changed: `robot.but(latency=0.2, sonar={"noise": 0.03})`."""
+        """A checked copy with some settings changed.
+
+        Args:
+            **changes: Keys of a robot file. A section keeps the keys that its dict leaves out, as
+                in `robot.but(latency=0.2, sonar={"noise": 0.03})`.
+        """
         content = self.model_dump()
         for key, value in self.checked_changes(changes).items():
             content[key] = (content.get(key) or {}) | value if isinstance(value, dict) else value
@@ -147,7 +158,11 @@ RobotLike: TypeAlias = Robot | str | os.PathLike[str]
 
 @checked
 def load_robot(robot: RobotLike) -> Robot:
-    """A shipped robot or a robot file."""
+    """Read a robot's description.
+
+    Args:
+        robot: A shipped robot's name, a robot file, or a `Robot`, which is returned as it is.
+    """
     if isinstance(robot, Robot):
         return robot
     path = locate("robot", robot, SHIPPED)

@@ -1,4 +1,4 @@
-"""The safety filter: it passes a command on only if the robot could still brake short of every echo.
+"""The safety filter: it passes a command on only if the robot can still brake short of every echo.
 
 See docs/safety.md. Points are complex numbers, x + iy, in the robot's frame.
 """

@@ -1,4 +1,4 @@
-"""Wall segments on a grid, and the two questions that kernels ask of them: first hit and nearest point."""
+"""Wall segments on a grid, and what kernels ask of them: the first hit and the nearest point."""
 
 import math
 from collections.abc import Sequence
@@ -7,13 +7,14 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from sonargym.compiled import Floats, Ints, kernel
-from sonargym.plane import nearest_on_segment
+from sonargym.compiled import Flags, Floats, Ints, kernel
+from sonargym.plane import clip, length, nearest_on_segment
 from sonargym.records import Record, Records
 from sonargym.worlds.reflectors import Reflector
 
-MAX_ROOM = 16  # cells that a ray may leap
-CELLS_AT_A_TIME = 512  # as polygons, which take half a kilobyte each
+MAX_EMPTY_RINGS = 16  # the most cells that a ray skips at once
+CELLS_AT_A_TIME = 512  # that are made into polygons, which take half a kilobyte each
+OVERLAP = 1e-9  # m by which segments are lengthened, so that no ray slips through a joint
 
 
 class Segment(Record):
@@ -37,6 +38,7 @@ class Grid(Record):
     cell: float  # m; the side of a cell
     columns: int
     rows: int
+    edges: int  # how many walls there are
     movers: int  # how many there are
     fastest: float  # m/s; the movers' top speed
     widest: float  # m; the radius of the largest reflector
@@ -46,11 +48,12 @@ GRID = Grid.dtype  # TRANSITIONAL: only quick_rays.py uses it
 
 
 class Walls(NamedTuple):
-    """Cell k of the grid holds `segments[first[k]:first[k + 1]]`; a segment is in each cell it crosses.
+    """A world as kernels see it. It has few arrays, since each one adds to the cost of a call.
 
-    After the last cell comes one for each mover, with the legs of its path, so that whatever
-    simulates a robot between these walls has the movers too. `cast` and `nearest` don't see them.
-    The rest of `first` is each cell's room: how many rings of empty cells surround it.
+    `segments` begins with every wall, once. Then cell k of the grid, counted row by row, has the
+    walls that cross it in `segments[first[k]:first[k + 1]]`. After the last cell comes one for each
+    mover, with the legs of its path, which `cast` and `nearest` don't see. The rest of `first`
+    says how many rings of empty cells surround each cell.
     """
 
     grid: Grid
@@ -59,13 +62,29 @@ class Walls(NamedTuple):
     reflectors: Records[Reflector]  # in the order of x
 
 
+class Window(NamedTuple):
+    """A rectangle of the grid's cells, with its last column and row included."""
+
+    left: int
+    bottom: int
+    right: int
+    top: int
+
+
 def index_walls(
     edges: Floats,
     critical_angles: Floats,
     reflectors: Records[Reflector],
     paths: Sequence[Records[Segment]] = (),
 ) -> Walls:
-    """Put edges of shape (n, 2, 2) on a grid with about two cells for each."""
+    """Put walls on a grid that has about two cells for each.
+
+    Args:
+        edges: Each wall's two ends (m), with the free space on its left; shape (n, 2, 2).
+        critical_angles: Of each wall's material (rad); shape (n,).
+        reflectors: In the order of x.
+        paths: The legs of each mover.
+    """
     vectors = edges[:, 1] - edges[:, 0]
     segments = Segment.array(len(edges))
     segments["x"], segments["y"] = edges[:, 0].T
@@ -77,91 +96,155 @@ def index_walls(
     size = edges.max(axis=(0, 1)) + 1e-3 - corner
     cell = math.sqrt(size.prod() / (2 * len(edges)))
     columns, rows = np.ceil(size / cell).astype(int)
-    row, column = np.divmod(np.arange(columns * rows), columns)
-    x, y = corner[0] + column * cell, corner[1] + row * cell
-    cells, members = _crossings(edges, x, y, cell)
-    fastest = max(
-        ((legs["length"] / np.diff(legs["until"], prepend=0)).max() for legs in paths), default=0
-    )
     grid = Grid.new(
         x=corner[0],
         y=corner[1],
         cell=cell,
         columns=columns,
         rows=rows,
+        edges=len(edges),
         movers=len(paths),
-        fastest=fastest,
+        fastest=max(map(_top_speed, paths), default=0.0),
+        widest=reflectors["radius"].max(initial=0.0),
     )
-    grid["widest"] = reflectors["radius"].max(initial=0.0)
+
+    row, column = np.divmod(np.arange(columns * rows), columns)
+    cells, members = _crossings(edges, corner[0] + column * cell, corner[1] + row * cell, cell)
     counts = np.bincount(cells, minlength=columns * rows)
-    ends = np.append(counts, [len(legs) for legs in paths]).cumsum()
-    first = np.concatenate([[0], ends, _room(counts.reshape(rows, columns) == 0).ravel()]).astype(
-        np.int64
-    )
-    listed = Segment.array(int(ends[-1]))
-    np.concatenate([segments[members], *paths], out=listed)
+    legs = np.array([len(path) for path in paths], int)
+    starts = np.concatenate([[len(edges)], counts, legs]).cumsum()
+    empty_rings = _count_empty_rings(counts.reshape(rows, columns) == 0)
+    first = np.concatenate([starts, empty_rings.ravel()], dtype=np.int64)
+    listed = Segment.array(starts[-1])
+    np.concatenate([segments, segments[members], *paths], out=listed)
     return Walls(grid, first, listed, reflectors)
+
+
+def _top_speed(legs: Records[Segment]) -> float:
+    return (legs["length"] / np.diff(legs["until"], prepend=0)).max()
 
 
 def _crossings(edges: Floats, x: Floats, y: Floats, cell: float) -> Ints:
     """Pairs of a cell, by its lower left corner, and an edge that crosses it; shape (2, n)."""
-    tree, found = shapely.STRtree(shapely.linestrings(edges)), []
+    tree = shapely.STRtree(shapely.linestrings(edges))
+    found = []
     for first in range(0, len(x), CELLS_AT_A_TIME):
-        left, bottom = x[first : first + CELLS_AT_A_TIME], y[first : first + CELLS_AT_A_TIME]
+        left = x[first : first + CELLS_AT_A_TIME]
+        bottom = y[first : first + CELLS_AT_A_TIME]
         boxes = shapely.box(left - 1e-6, bottom - 1e-6, left + cell + 1e-6, bottom + cell + 1e-6)
         found.append(tree.query(boxes, "intersects") + np.array([[first], [0]]))
     return np.hstack(found)
 
 
-def _room(is_empty: np.ndarray) -> Ints:
+def _count_empty_rings(is_empty: Flags) -> Ints:
     """How many rings of empty cells surround each empty cell."""
-    room = np.zeros(is_empty.shape, int)
-    for _ in range(MAX_ROOM):
+    rings = np.zeros(is_empty.shape, int)
+    for _ in range(MAX_EMPTY_RINGS):
         padded = np.pad(is_empty, 1, constant_values=True)
         padded = padded[:-2] & padded[1:-1] & padded[2:]
         is_empty = padded[:, :-2] & padded[:, 1:-1] & padded[:, 2:]
-        room += is_empty
-    return room
+        rings += is_empty
+    return rings
 
 
 @kernel
-def _room_round(walls: Walls, cell: int) -> int:
+def _empty_rings(walls: Walls, cell: int) -> int:
     return walls.first[walls.grid.rows * walls.grid.columns + walls.grid.movers + 1 + cell]
 
 
 @kernel
+def window_over(grid: Grid, left: float, bottom: float, right: float, top: float) -> Window:
+    """The cells that a rectangle overlaps, or the nearest ones if it is off the grid.
+
+    Args:
+        grid: The world's.
+        left: The rectangle's least x (m).
+        bottom: Its least y (m).
+        right: Its greatest x (m).
+        top: Its greatest y (m).
+    """
+    per_metre = 1.0 / grid.cell
+    return Window(
+        int(clip((left - grid.x) * per_metre, 0.0, grid.columns - 1.0)),
+        int(clip((bottom - grid.y) * per_metre, 0.0, grid.rows - 1.0)),
+        int(clip((right - grid.x) * per_metre, 0.0, grid.columns - 1.0)),
+        int(clip((top - grid.y) * per_metre, 0.0, grid.rows - 1.0)),
+    )
+
+
+@kernel
+def row_span(walls: Walls, window: Window, row: int) -> tuple[int, int]:
+    """Where the walls of one row of a window begin and end in `walls.segments`.
+
+    Args:
+        walls: The world's.
+        window: Whose columns count.
+        row: Of the grid.
+    """
+    cell = row * walls.grid.columns
+    return walls.first[cell + window.left], walls.first[cell + window.right + 1]
+
+
+@kernel
+def crossing(wall: Segment, x: float, y: float, ux: float, uy: float) -> float:
+    """How far (m) a ray goes to the front of a wall; infinite if it misses. It has no branches.
+
+    Args:
+        wall: The segment.
+        x: Where the ray begins (m).
+        y: Where the ray begins (m).
+        ux: Its direction, as a unit vector.
+        uy: Its direction, as a unit vector.
+    """
+    dx = x - wall.x
+    dy = y - wall.y
+    height = wall.ux * dy - wall.uy * dx
+    closing = ux * wall.uy - uy * wall.ux  # the height that the ray loses per metre
+    along = ux * dy - uy * dx  # where the ray crosses the wall's line, times `closing`
+    is_towards = (height >= 0.0) & (closing > 0.0)
+    is_between_ends = (along >= -OVERLAP) & (along <= wall.length * closing + OVERLAP)
+    distance = height / closing
+    return distance if is_towards & is_between_ends else math.inf
+
+
+@kernel
 def cast(walls: Walls, x: float, y: float, ux: float, uy: float, limit: float) -> tuple[float, int]:
-    """How far a ray goes, and which of `walls.segments` it hits; (limit, -1) if none within the limit."""
+    """Follow one ray from cell to cell.
+
+    Args:
+        walls: The world's.
+        x: Where the ray begins (m).
+        y: Where the ray begins (m).
+        ux: Its direction, as a unit vector.
+        uy: Its direction, as a unit vector.
+        limit: How far it may go (m).
+
+    Returns:
+        How far it goes (m), and which of `walls.segments` it hits; (limit, -1) if it hits none.
+    """
     grid = walls.grid
-    across, up = (x - grid.x) / grid.cell, (y - grid.y) / grid.cell
-    column, row = math.floor(across), math.floor(up)
-    column_length, row_length = grid.cell / max(abs(ux), 1e-12), grid.cell / max(abs(uy), 1e-12)
-    to_column = column_length * (column + 1 - across if ux >= 0.0 else across - column)
-    to_row = row_length * (row + 1 - up if uy >= 0.0 else up - row)
-    column_step, row_step = (1 if ux >= 0.0 else -1), (1 if uy >= 0.0 else -1)
-    per_column, per_row = 1.0 / column_length, 1.0 / row_length
-    best, hit = limit, -1
+    column, column_step, column_length, to_column = _enter_axis(x - grid.x, ux, grid.cell)
+    row, row_step, row_length, to_row = _enter_axis(y - grid.y, uy, grid.cell)
+    per_column = 1.0 / column_length
+    per_row = 1.0 / row_length
+    best = limit
+    hit = -1
     while 0 <= column < grid.columns and 0 <= row < grid.rows:
         cell = row * grid.columns + column
-        room = _room_round(walls, cell)
-        if room > 1:  # leap to the last of the empty cells ahead
-            leap = min(to_column + room * column_length, to_row + room * row_length)
-            columns = min(int((leap - to_column) * per_column + 1.0), room)
-            rows = min(int((leap - to_row) * per_row + 1.0), room)
-            column, to_column = column + columns * column_step, to_column + columns * column_length
-            row, to_row = row + rows * row_step, to_row + rows * row_length
+        rings = _empty_rings(walls, cell)
+        if rings > 1:  # skip to the last of the empty cells ahead
+            skip = min(to_column + rings * column_length, to_row + rings * row_length)
+            columns = min(int((skip - to_column) * per_column + 1.0), rings)
+            rows = min(int((skip - to_row) * per_row + 1.0), rings)
+            column += columns * column_step
+            to_column += columns * column_length
+            row += rows * row_step
+            to_row += rows * row_length
         for index in range(walls.first[cell], walls.first[cell + 1]):
-            wall = walls.segments[index]
-            closing = ux * wall.uy - uy * wall.ux
-            dx, dy = x - wall.x, y - wall.y
-            height = wall.ux * dy - wall.uy * dx
-            along = ux * dy - uy * dx  # where the ray crosses the segment's line, times `closing`
-            if (
-                (height >= 0.0)
-                & (height < best * closing)
-                & (-1e-9 <= along <= wall.length * closing + 1e-9)
-            ):
-                best, hit = height / closing, index
+            distance = crossing(walls.segments[index], x, y, ux, uy)
+            if distance < best:
+                best = distance
+                hit = index
         if best <= min(to_column, to_row):
             break
         if to_column < to_row:
@@ -174,29 +257,50 @@ def cast(walls: Walls, x: float, y: float, ux: float, uy: float, limit: float) -
 
 
 @kernel
-def nearest(walls: Walls, x: float, y: float, side_x: float, side_y: float) -> tuple[float, float]:
-    """The vector from (x, y) to the nearest wall in the half-plane that (side_x, side_y) points into.
+def _enter_axis(offset: float, direction: float, cell: float) -> tuple[int, int, float, float]:
+    """Along one axis: a ray's cell, its step, its length in a cell, and its length to the next."""
+    place = offset / cell
+    index = math.floor(place)
+    length_in_cell = cell / max(abs(direction), 1e-12)
+    step = 1 if direction >= 0.0 else -1
+    share_left = index + 1 - place if direction >= 0.0 else place - index
+    return index, step, length_in_cell, length_in_cell * share_left
 
-    A side of (0, 0) means the whole plane. The vector is infinite if there is no wall.
+
+@kernel
+def nearest(walls: Walls, x: float, y: float, side_x: float, side_y: float) -> tuple[float, float]:
+    """The vector (m) from a point to the nearest wall on one side; infinite if there is none.
+
+    Args:
+        walls: The world's.
+        x: The point's (m).
+        y: The point's (m).
+        side_x: Of a vector that points into the half-plane to search. (0, 0) is the whole plane.
+        side_y: Of that vector.
     """
     grid = walls.grid
-    column, row = math.floor((x - grid.x) / grid.cell), math.floor((y - grid.y) / grid.cell)
-    best, best_x, best_y = math.inf, math.inf, math.inf
+    column = math.floor((x - grid.x) / grid.cell)
+    row = math.floor((y - grid.y) / grid.cell)
+    best = math.inf
+    best_x = math.inf
+    best_y = math.inf
     is_inside = 0 <= column < grid.columns and 0 <= row < grid.rows
-    room = _room_round(walls, row * grid.columns + column) if is_inside else 0
-    for ring in range(room + 1, max(column, grid.columns - column, row, grid.rows - row) + 1):
+    empty_rings = _empty_rings(walls, row * grid.columns + column) if is_inside else 0
+    last_ring = max(column, grid.columns - column, row, grid.rows - row)
+    for ring in range(empty_rings + 1, last_ring + 1):
         for cell_row in range(max(row - ring, 0), min(row + ring + 1, grid.rows)):
-            whole_row = ring == 1 or abs(cell_row - row) == ring
-            for cell_column in range(
-                column - ring, column + ring + 1, 1 if whole_row else 2 * ring
-            ):
+            is_whole_row = ring == 1 or abs(cell_row - row) == ring
+            stride = 1 if is_whole_row else 2 * ring
+            for cell_column in range(column - ring, column + ring + 1, stride):
                 if not 0 <= cell_column < grid.columns:
                     continue
                 cell = cell_row * grid.columns + cell_column
                 for index in range(walls.first[cell], walls.first[cell + 1]):
                     dx, dy = _nearest_in_half_plane(walls.segments[index], x, y, side_x, side_y)
                     if dx * dx + dy * dy < best:
-                        best, best_x, best_y = dx * dx + dy * dy, dx, dy
+                        best = dx * dx + dy * dy
+                        best_x = dx
+                        best_y = dy
         if best <= (ring * grid.cell) ** 2:
             break
     return best_x, best_y
@@ -206,7 +310,8 @@ def nearest(walls: Walls, x: float, y: float, side_x: float, side_y: float) -> t
 def _nearest_in_half_plane(
     wall: Segment, x: float, y: float, side_x: float, side_y: float
 ) -> tuple[float, float]:
-    x0, y0 = wall.x - x, wall.y - y
+    x0 = wall.x - x
+    y0 = wall.y - y
     first_depth = x0 * side_x + y0 * side_y
     slope = wall.ux * side_x + wall.uy * side_y
     last_depth = first_depth + slope * wall.length
@@ -221,5 +326,37 @@ def _nearest_in_half_plane(
 
 @kernel
 def distance_to_walls(walls: Walls, x: float, y: float) -> float:
+    """The distance (m) from a point to the nearest wall.
+
+    Args:
+        walls: The world's.
+        x: The point's (m).
+        y: The point's (m).
+    """
     dx, dy = nearest(walls, x, y, 0.0, 0.0)
-    return math.sqrt(dx * dx + dy * dy)
+    return length(dx, dy)
+
+
+@kernel
+def distance_within(walls: Walls, x: float, y: float, limit: float) -> float:
+    """The distance (m) from a point to the nearest wall, or infinity if it is beyond a limit.
+
+    With a short limit this is several times quicker than `distance_to_walls`.
+
+    Args:
+        walls: The world's.
+        x: The point's (m).
+        y: The point's (m).
+        limit: How far to look (m).
+    """
+    window = window_over(walls.grid, x - limit, y - limit, x + limit, y + limit)
+    least = math.inf
+    for row in range(window.bottom, window.top + 1):
+        first, last = row_span(walls, window, row)
+        for index in range(first, last):
+            wall = walls.segments[index]
+            dx = x - wall.x
+            dy = y - wall.y
+            along = clip(wall.ux * dx + wall.uy * dy, 0.0, wall.length)
+            least = min(least, (dx - along * wall.ux) ** 2 + (dy - along * wall.uy) ** 2)
+    return math.sqrt(least) if least <= limit * limit else math.inf

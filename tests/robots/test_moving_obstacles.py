@@ -42,7 +42,8 @@ def test_a_walker_is_heard_where_it_is_at_the_time(backend):
 def test_driving_into_a_mover_stops_the_robot_at_its_edge(backend):
     backend.reset(Start(hall([(2, 0), (2, 5)], times=[100, 110]), Pose(0, 0, 0), 0))
     bumps = [backend.step(0.5, 0).bumper for _ in range(20)]
-    assert not any(bumps[:9]) and bumps[-1]
+    assert not any(bumps[:9])
+    assert bumps[-1]
     backend_has_wheels = getattr(backend, "wheels", False)  # they take a moment to brake
     assert backend.pose.x == pytest.approx(
         2 - 0.2 - ROBOT.radius, abs=0.06 if backend_has_wheels else 0.001
@@ -63,7 +64,8 @@ def test_a_waiting_mover_sounds_like_a_round_obstacle(material):
         World("a", room, movers=(mover,)),
         World("b", room, (Shape(circle(1, 0, 0.4), material),)),
     )
-    backend, rng = make_backend("kinematic", ROBOT), np.random.default_rng(0)
+    backend = make_backend("kinematic", ROBOT)
+    rng = np.random.default_rng(0)
     poses = [Pose(*rng.uniform((-2, -1.5, -3), (0.2, 1.5, 3))) for _ in range(100)]
     moving, fixed = (
         [backend.reset(Start(world, pose, 0)).ranges for pose in poses] for world in worlds
@@ -81,7 +83,8 @@ def test_a_sensor_that_fired_earlier_heard_the_mover_where_it_was_then():
 
 
 def test_compiled_rollouts_meet_movers_through_the_walls_alone():
-    walls, simulation = hall([(2, 0), (-9, 0)], speed=1).walls, build_simulation(ROBOT)
+    walls = hall([(2, 0), (-9, 0)], speed=1).walls
+    simulation = build_simulation(ROBOT)
     place(simulation, walls, Pose(0.0, 0.0, 0.0), 0)
     bumps = []
     for _ in range(9):

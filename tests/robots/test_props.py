@@ -12,7 +12,7 @@ from sonargym import InputError, load_robot, load_world
 from sonargym.envs.wall_following import WallFollowingEnv
 from sonargym.plane import Pose
 from sonargym.robots.backend import Start, make_backend
-from sonargym.robots.sensors.sonar import Ray, trace
+from sonargym.robots.sensors.rays import Packet, Ray, trace
 from sonargym.robots.simulators.props import trace_scene
 from sonargym.robots.simulators.scene import Scene
 from sonargym.worlds.materials import COLOUR
@@ -42,26 +42,26 @@ def box(folder, tilt=0.0):
 
 
 def free_poses(world, count):
-    rng, (left, bottom, right, top) = np.random.default_rng(1), world.free_space.bounds
+    rng = np.random.default_rng(1)
+    left, bottom, right, top = world.free_space.bounds
     poses = (Pose(*rng.uniform((left, bottom, -3), (right, top, 3))) for _ in range(10 * count))
     return [pose for pose in poses if world.clearance(pose.x, pose.y) > 0.3][:count]
 
 
 @pytest.mark.parametrize("name", ["E", "office", "generated-3"])
 def test_the_kernel_and_ray_test_batch_agree_to_2_mm(name):
-    world, scene = load_world(name), Scene(ROBOT)
+    world = load_world(name)
+    scene = Scene(ROBOT)
     scene.load(world)
     x, y, heading = np.transpose(free_poses(world, 1000))
     ours = Ray.array(len(x))
-    ours["x"], ours["y"], ours["ux"], ours["uy"], ours["reach"] = (
-        x,
-        y,
-        np.cos(heading),
-        np.sin(heading),
-        6.47,
-    )
+    ours["x"] = x
+    ours["y"] = y
+    ours["ux"] = np.cos(heading)
+    ours["uy"] = np.sin(heading)
+    ours["reach"] = 6.47
     theirs = ours.copy()
-    trace(world.walls, ours, len(ours))
+    trace(world.walls, ours, Packet.new())
     trace_scene(scene, theirs)
     assert 0.3 < ours["hit"].mean() < 1
     assert np.percentile(abs(ours["distance"] - theirs["distance"]), 99) < 0.002
@@ -73,11 +73,11 @@ def test_a_prop_reads_like_the_same_obstacle_in_the_world_bounces_and_all(backen
         "F", plain.boundary, (*plain.obstacles, Shape(shapely.box(5, 2, 6, 3), "wood"))
     )
     backend.load_urdf(box(tmp_path), (5.5, 2.5, 0.5), material="Wood")
-    poses, kinematic = free_poses(furnished, 150), make_backend("kinematic", ROBOT)
+    poses = free_poses(furnished, 150)
+    kinematic = make_backend("kinematic", ROBOT)
     heard = np.array([backend.reset(Start(plain, pose, 0)).ranges for pose in poses])
-    drawn, empty = (
-        [kinematic.reset(Start(w, pose, 0)).ranges for pose in poses] for w in (furnished, plain)
-    )
+    drawn = [kinematic.reset(Start(furnished, pose, 0)).ranges for pose in poses]
+    empty = [kinematic.reset(Start(plain, pose, 0)).ranges for pose in poses]
     assert np.percentile(abs(heard - drawn), 99) < 0.002
     assert np.mean(abs(heard - empty) > 0.1) > 0.02
 
@@ -112,9 +112,8 @@ def test_movers_are_heard_beside_props(backend, tmp_path):
     backend.load_urdf(box(tmp_path), (2, 0, 0.5))
     mover = Mover.along([(-1, 0), (-3, 0)], radius=0.2, material="brick", speed=0.3)
     backend.reset(ORIGIN._replace(world=World("busy", ROOM.boundary, movers=(mover,))))
-    assert backend.step(0, 0).ranges[[0, 8]] == pytest.approx(
-        np.array([1.5, 0.9]) - ROBOT.radius, abs=0.003
-    )
+    expected = np.array([1.5, 0.9]) - ROBOT.radius
+    assert backend.step(0, 0).ranges[[0, 8]] == pytest.approx(expected, abs=0.003)
 
 
 @pytest.mark.parametrize(
@@ -124,7 +123,8 @@ def test_movers_are_heard_beside_props(backend, tmp_path):
         ("<robot", "not valid XML"),
         ('<robot name="r"><link name="l"/></robot>', "nothing to hear"),
         (
-            '<robot name="r"><link name="l"><collision><geometry><mesh filename="lost.obj"/></geometry>'
+            '<robot name="r"><link name="l"><collision>'
+            '<geometry><mesh filename="lost.obj"/></geometry>'
             "</collision></link></robot>",
             "meshes' paths",
         ),

@@ -39,7 +39,8 @@ def wedge(distance, turn_deg=90, bearing_deg=0):
 def notch(distance, angle_deg=90, wall=0.15):
     """A concave corner that opens towards the origin, with its mouth's edges out of range."""
     mouth = distance - wall * np.exp(1j * math.radians(angle_deg / 2))
-    x, y = mouth.real, abs(mouth.imag)
+    x = mouth.real
+    y = abs(mouth.imag)
     return shapely.Polygon(
         [(distance, 0), (x, y), (distance + 1, y + 0.1), (distance + 1, -y - 0.1), (x, -y)]
     )
@@ -73,9 +74,8 @@ def pings(world, count=1000):
     ],
 )
 def test_what_echoes(outline, expected):
-    assert reading(hall(outline), EXACT.but(sonar={"bounces": 0, "rays": 2})) == pytest.approx(
-        expected
-    )
+    robot = EXACT.but(sonar={"bounces": 0, "rays": 2})
+    assert reading(hall(outline), robot) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(("turn_deg", "is_heard"), [(19, False), (21, True)])
@@ -122,7 +122,8 @@ def test_more_reflectors_than_rays_are_all_tried():
 
 @pytest.mark.parametrize("backend", [*SIMULATORS, "with a model"])
 def test_every_simulator_hears_the_same(backend):
-    robot, world = load_robot("nomad200").without_noise(), load_world("furnished-3")
+    robot = load_robot("nomad200").without_noise()
+    world = load_world("furnished-3")
     simulator = make_backend(backend if backend in SIMULATORS else "bullet", robot)
     if backend not in SIMULATORS:
         simulator.load_urdf(f"{pybullet_data.getDataPath()}/cube.urdf", (99, 99, 0.5))
@@ -140,7 +141,8 @@ def test_a_tilted_plate_is_heard_as_a_real_sonar_hears_it(metres, tilt_deg):
     measured = np.genfromtxt(PLATE, delimiter=",", names=True, deletechars="")
     distance = np.median(measured[f"{metres}m_0deg"])
     plate = affinity.rotate(shapely.box(distance, -0.11, distance + 0.004, 0.11), tilt_deg)
-    real, ours = measured[f"{metres}m_{tilt_deg}deg"], pings(hall(plate))
+    real = measured[f"{metres}m_{tilt_deg}deg"]
+    ours = pings(hall(plate))
     heard = [readings[readings < metres + 0.2] for readings in (real, ours)]
     assert len(heard[1]) / len(ours) == pytest.approx(len(heard[0]) / len(real), abs=0.17)
     if len(heard[1]) and tilt_deg < 90:

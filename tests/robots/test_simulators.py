@@ -26,9 +26,11 @@ def drive(robot, commands, name="kinematic", start=HALL):
     """The readings and the true poses after each command."""
     with closing(make_backend(name, robot)) as backend:
         backend.reset(start)
-        readings, poses = zip(
-            *((backend.step(*command), backend.pose) for command in commands), strict=True
-        )
+        readings = []
+        poses = []
+        for command in commands:
+            readings.append(backend.step(*command))
+            poses.append(backend.pose)
     return readings, np.array(poses)
 
 
@@ -66,11 +68,10 @@ def test_pybullet_drives_the_same_path(name, share, radius):
         + [(0.1 * size, -0.7)] * 6
         + [(0.6 * size, 0)] * 9
     )
-    exact, poses = drive(robot, commands)[1], drive(robot, commands, name)[1]
-    assert (
-        np.hypot(*(poses - exact)[:, :2].T).max()
-        < share * np.hypot(*np.diff(exact[:, :2], axis=0).T).sum()
-    )
+    exact = drive(robot, commands)[1]
+    poses = drive(robot, commands, name)[1]
+    driven = np.hypot(*np.diff(exact[:, :2], axis=0).T).sum()
+    assert np.hypot(*(poses - exact)[:, :2].T).max() < share * driven
     assert abs(wrap(poses[-1, 2] - exact[-1, 2])) < 2 * share
 
 
@@ -81,10 +82,8 @@ def test_latency_delays_a_command_by_that_long(latency):
 
 
 def test_steering_lags_as_a_first_order_system():
-    times, headings = (
-        np.arange(1, 9) / 3,
-        drive(EXACT.but(steering_lag=0.5), [(0, 0.6)] * 8)[1][:, 2],
-    )
+    times = np.arange(1, 9) / 3
+    headings = drive(EXACT.but(steering_lag=0.5), [(0, 0.6)] * 8)[1][:, 2]
     assert headings == pytest.approx(0.6 * (times - 0.5 * (1 - np.exp(-times / 0.5))))
 
 
@@ -95,19 +94,15 @@ def test_exact_odometry_counts_from_the_start():
 
 
 def test_odometry_has_the_stated_biases_for_a_whole_run():
-    backend, errors = make_backend("kinematic", NOMAD), []
+    backend = make_backend("kinematic", NOMAD)
+    errors = []
     for seed in range(500):
         backend.reset(HALL._replace(seed=seed))
         turned = [backend.step(0, 0.6).odometry.heading for _ in range(2)]
         assert turned[1] == pytest.approx(2 * turned[0])
         x, y, heading = backend.step(0.24, 0).odometry
-        errors.append(
-            (
-                math.hypot(x, y) / 0.04 - 1,
-                turned[1] / 0.4 - 1,
-                math.degrees(heading - turned[1]) / 0.04,
-            )
-        )
+        drift_deg = math.degrees(heading - turned[1]) / 0.04
+        errors.append((math.hypot(x, y) / 0.04 - 1, turned[1] / 0.4 - 1, drift_deg))
     assert np.std(errors, axis=0) == pytest.approx([0.01, 0.01, 0.1], rel=0.12)
     assert (abs(np.mean(errors, axis=0)) < [0.002, 0.002, 0.02]).all()
 
@@ -117,11 +112,10 @@ def test_sensors_fire_in_turn_from_where_the_robot_was(ring_time):
     robot = EXACT.but(max_acceleration=1000, sonar={"ring_time": ring_time})
     readings, poses = drive(robot, [(0.3, 0)] * 12, start=CELL)
     for reading, pose in list(zip(readings, poses, strict=True))[4:]:
-        assert (
-            np.diff(np.sort(reading.ages)) == pytest.approx(ring_time / 16)
-            and reading.ages.max() < ring_time
-        )
-        ahead, behind = 2 - pose[0] + 0.3 * reading.ages[0], 2 + pose[0] - 0.3 * reading.ages[8]
+        assert np.diff(np.sort(reading.ages)) == pytest.approx(ring_time / 16)
+        assert reading.ages.max() < ring_time
+        ahead = 2 - pose[0] + 0.3 * reading.ages[0]
+        behind = 2 + pose[0] - 0.3 * reading.ages[8]
         assert reading.ranges[[0, 8]] + robot.radius == pytest.approx([ahead, behind])
 
 
@@ -129,9 +123,12 @@ def test_sensors_fire_in_turn_from_where_the_robot_was(ring_time):
 def test_a_wall_trips_the_bumper_holds_the_robot_and_lets_it_go(name):
     readings, poses = drive(EXACT, [(0.6, 0)] * 40 + [(0, 0.785)] * 13 + [(0.3, 0)] * 6, name, CELL)
     bumps = np.array([reading.bumper for reading in readings])
-    assert not bumps[:9].any() and bumps[10:40].all() and not bumps[-3:].any()
+    assert not bumps[:9].any()
+    assert bumps[10:40].all()
+    assert not bumps[-3:].any()
     assert readings[20].speed == 0
-    assert poses[:, 0].max() == pytest.approx(2 - EXACT.radius, abs=0.02) and poses[-1, 0] < 1.4
+    assert poses[:, 0].max() == pytest.approx(2 - EXACT.radius, abs=0.02)
+    assert poses[-1, 0] < 1.4
 
 
 @every_simulator
@@ -148,7 +145,8 @@ def test_a_fast_robot_does_not_pass_through_a_thin_wall(name):
     world = World("thin", HALL.world.boundary, (Shape(shapely.box(4, -5, 4.02, 5), "glass"),))
     robot = EXACT.but(max_speed=5, max_acceleration=5, control_rate=2)
     readings, poses = drive(robot, [(5, 0)] * 8, name, HALL._replace(world=world))
-    assert any(reading.bumper for reading in readings) and poses[:, 0].max() < 4
+    assert any(reading.bumper for reading in readings)
+    assert poses[:, 0].max() < 4
 
 
 @every_simulator
@@ -180,7 +178,8 @@ def test_a_thousand_resets_do_not_grow_memory(name):
 
 @pytest.mark.parametrize("name", SIMULATORS[1::-1])
 def test_closing_one_leaves_another_working(name):
-    first, second = make_backend(name, NOMAD), make_backend(name, NOMAD)
+    first = make_backend(name, NOMAD)
+    second = make_backend(name, NOMAD)
     expected = episode(first, "B", 0)
     first.close()
     third = make_backend(name, NOMAD)  # it gets the first one's client number
@@ -188,9 +187,8 @@ def test_closing_one_leaves_another_working(name):
     with pytest.raises(SonargymError, match="closed"):
         first.step(0.1, 0)
     del first
-    assert np.array_equal(episode(second, "B", 0), expected) and np.array_equal(
-        episode(third, "B", 0), expected
-    )
+    assert np.array_equal(episode(second, "B", 0), expected)
+    assert np.array_equal(episode(third, "B", 0), expected)
 
 
 def test_nothing_is_printed_and_pybullet_is_imported_only_when_needed():

@@ -24,11 +24,8 @@ def wall_at(x, material="plaster"):
 
 
 def ranges(robot, world, heading_deg=0.0):
-    return (
-        make_backend("kinematic", robot)
-        .reset(Start(world, Pose(0, 0, math.radians(heading_deg)), 0))
-        .ranges
-    )
+    start = Start(world, Pose(0, 0, math.radians(heading_deg)), 0)
+    return make_backend("kinematic", robot).reset(start).ranges
 
 
 @pytest.mark.parametrize(("material", "critical"), CRITICAL_ANGLE_DEG.items())
@@ -43,9 +40,8 @@ def test_a_ray_echoes_only_within_the_critical_angle(material, critical):
 
 
 def test_without_reflection_every_hit_echoes():
-    assert ranges(PENCIL.but(sonar={"specular": False}), wall_at(1, "glass"), 60) == pytest.approx(
-        2
-    )
+    plain = PENCIL.but(sonar={"specular": False})
+    assert ranges(plain, wall_at(1, "glass"), 60) == pytest.approx(2)
 
 
 @pytest.mark.parametrize(("bounces", "heard"), [(0, False), (1, False), (2, True)])
@@ -73,20 +69,23 @@ def test_sensors_sit_on_the_hull_and_count_counter_clockwise():
 
 def plain_reading(world, x, y, angle):
     """One ray, by the letter of docs/sonar.md, against every edge."""
-    starts, spans = world.edges[:, 0] @ (1, 1j), np.diff(world.edges, axis=1)[:, 0] @ (1, 1j)
-    place, way, path = complex(x, y), np.exp(1j * angle), 0.0
+    starts = world.edges[:, 0] @ (1, 1j)
+    spans = np.diff(world.edges, axis=1)[:, 0] @ (1, 1j)
+    place = complex(x, y)
+    way = np.exp(1j * angle)
+    path = 0.0
     for _ in range(3):
         closing = (way.conjugate() * spans).imag + 1e-300
         distance = ((starts - place).conj() * spans).imag / closing
         share = ((starts - place).conj() * way).imag / closing
         edge = np.where((distance > 1e-9) & (share >= 0) & (share <= 1), distance, np.inf).argmin()
-        along, path = spans[edge] / abs(spans[edge]), path + distance[edge]
-        if (
-            math.degrees(math.asin(min(abs((way / along).real), 1)))
-            <= CRITICAL_ANGLE_DEG[world.materials[edge]]
-        ):
+        along = spans[edge] / abs(spans[edge])
+        path = path + distance[edge]
+        incidence_deg = math.degrees(math.asin(min(abs((way / along).real), 1)))
+        if incidence_deg <= CRITICAL_ANGLE_DEG[world.materials[edge]]:
             return min(path, SILENCE)
-        place, way = place + distance[edge] * way, along**2 * way.conjugate()
+        place = place + distance[edge] * way
+        way = along**2 * way.conjugate()
     return SILENCE
 
 
@@ -98,17 +97,13 @@ def plain_corner_reading(world, mount, axis):
         for before, corner, after in zip(
             np.roll(points, 1), points, np.roll(points, -1), strict=True
         ):
-            turn, way = (
-                np.angle((after - corner) / (corner - before), deg=True),
-                corner - complex(*mount),
-            )
-            is_square = (
-                abs(turn - 90) <= 5 and min(abs(after - corner), abs(corner - before)) >= 0.0999
-            )
+            turn = np.angle((after - corner) / (corner - before), deg=True)
+            way = corner - complex(*mount)
+            shorter_wall = min(abs(after - corner), abs(corner - before))
+            is_square = abs(turn - 90) <= 5 and shorter_wall >= 0.0999
             sight = shapely.LineString([mount, mount + 0.9999 * np.array([way.real, way.imag])])
-            is_seen = abs(
-                np.angle(way / np.exp(1j * axis), deg=True)
-            ) <= 12.5 and world.free_space.contains(sight)
+            off_axis_deg = np.angle(way / np.exp(1j * axis), deg=True)
+            is_seen = abs(off_axis_deg) <= 12.5 and world.free_space.contains(sight)
             if is_seen and (is_square or (turn <= -20 and abs(way) <= 1)):
                 nearest = min(nearest, abs(way))
     return nearest
@@ -117,21 +112,21 @@ def plain_corner_reading(world, mount, axis):
 @settings(LAWS, max_examples=300)
 @given(st.sampled_from(["F", "office"]), st.integers(0, 10**6))
 def test_the_ring_agrees_with_a_plain_reading_of_the_model(name, seed):
-    world, rng = load_world(name), np.random.default_rng(seed)
-    while world.clearance(*(place := rng.uniform(0, 18, 2))) < 0.3:
-        pass
-    heading, sensor = rng.uniform(-3, 3), rng.integers(16)
+    world = load_world(name)
+    rng = np.random.default_rng(seed)
+    place = rng.uniform(0, 18, 2)
+    while world.clearance(*place) < 0.3:
+        place = rng.uniform(0, 18, 2)
+    heading = rng.uniform(-3, 3)
+    sensor = rng.integers(16)
     axis = heading + sensor * math.pi / 8
     mount = place + NOMAD.radius * np.array([math.cos(axis), math.sin(axis)])
     expected = min(
         plain_reading(world, *mount, axis + off) for off in np.radians(np.linspace(-12.5, 12.5, 7))
     )
     expected = min(expected, plain_corner_reading(world, mount, axis))
-    heard = (
-        make_backend("kinematic", EXACT)
-        .reset(Start(world, Pose(*place, heading), 0))
-        .ranges[sensor]
-    )
+    start = Start(world, Pose(*place, heading), 0)
+    heard = make_backend("kinematic", EXACT).reset(start).ranges[sensor]
     assert heard == pytest.approx(max(expected, NOMAD.sonar.min_range))
 
 
@@ -143,22 +138,17 @@ def standing(robot, world, steps=2000):
 
 @pytest.mark.parametrize("distance", [1, 5])
 def test_noise_is_one_percent_of_the_range_and_fresh_each_time(distance):
-    heard = (
-        standing(NOMAD.but(sonar={"resolution": 0}), wall_at(distance + NOMAD.radius))[:, 0]
-        / distance
-    )
-    assert heard.mean() == pytest.approx(1, abs=0.001) and heard.std() == pytest.approx(
-        0.01, rel=0.06
-    )
+    unrounded = NOMAD.but(sonar={"resolution": 0})
+    heard = standing(unrounded, wall_at(distance + NOMAD.radius))[:, 0] / distance
+    assert heard.mean() == pytest.approx(1, abs=0.001)
+    assert heard.std() == pytest.approx(0.01, rel=0.06)
     assert abs(np.corrcoef(heard[1:], heard[:-1])[0, 1]) < 0.08
 
 
 def test_readings_are_whole_inches_within_the_span_and_silence_stays_exact():
     heard = standing(NOMAD, wall_at(3), 200)
-    assert (
-        heard[:, 0] / 0.0254 == pytest.approx(np.round(heard[:, 0] / 0.0254))
-        and len(set(heard[:, 0])) > 3
-    )
+    assert heard[:, 0] / 0.0254 == pytest.approx(np.round(heard[:, 0] / 0.0254))
+    assert len(set(heard[:, 0])) > 3
     assert (heard[:, 8] == SILENCE).all()
     assert (standing(NOMAD, wall_at(0.3), 50)[:, 0] == NOMAD.sonar.min_range).all()
     assert standing(NOMAD, wall_at(SILENCE + 0.25), 50).max() == SILENCE

@@ -25,25 +25,20 @@ def walker(path, **timing):
     ],
 )
 def test_a_mover_keeps_its_timetable(timing, places):
-    world = World(
-        "room",
-        ROOM,
-        movers=(walker([(9, 9), (8, 8)], speed=2), walker([(0, 0), (3, 0), (3, 4)], **timing)),
-    )
+    movers = (walker([(9, 9), (8, 8)], speed=2), walker([(0, 0), (3, 0), (3, 4)], **timing))
+    world = World("room", ROOM, movers=movers)
     for time, place in places.items():
-        assert world.discs_at(time)[1] == (
-            pytest.approx(place[0]),
-            pytest.approx(place[1]),
-            0.2,
-            "brick",
-        )
+        disc = world.discs_at(time)[1]
+        assert (disc.x, disc.y) == pytest.approx(place)
+        assert (disc.radius, disc.material) == (0.2, "brick")
 
 
 @settings(derandomize=True, deadline=None, database=None)
 @given(st.integers(0, 10**6), st.integers(2, 40), st.floats(0, 200))
 def test_a_timed_path_is_linear_interpolation(seed, count, time):
     rng = np.random.default_rng(seed)
-    path, times = rng.uniform(-5, 5, (count, 2)), rng.uniform(1, 5, count).cumsum()
+    path = rng.uniform(-5, 5, (count, 2))
+    times = rng.uniform(1, 5, count).cumsum()
     (disc,) = World("room", ROOM, movers=(walker(path, times=times),)).discs_at(time)
     assert disc[:2] == pytest.approx([np.interp(time, times, axis) for axis in path.T])
 

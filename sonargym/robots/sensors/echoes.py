@@ -7,17 +7,11 @@ import numpy as np
 
 from sonargym.compiled import Floats
 from sonargym.plane import Pose
-from sonargym.robots.body import Body
+from sonargym.records import Records
 from sonargym.robots.description import Robot
-from sonargym.robots.sensors.sonar import (
-    STOP_SHORT,
-    Ray,
-    build_ring,
-    follow_up,
-    launch,
-    trace,
-    trace_movers,
-)
+from sonargym.robots.sensors.rays import Ray, trace, trace_movers
+from sonargym.robots.sensors.sonar import STOP_SHORT
+from sonargym.robots.simulators.simulation import build_simulation, fire, put_down, rebound
 from sonargym.worlds.world import World
 
 Point = tuple[float, float]
@@ -32,40 +26,52 @@ class Echo(NamedTuple):
 
 
 class Ping(NamedTuple):
-    echoes: list[Echo]
-    legs: list[
-        Floats
-    ]  # the ends of the rays, shape (n, 2, 2): from the sensors, then after each bounce
+    """One firing of every sensor."""
+
+    echoes: list[Echo]  # one for each sensor
+    legs: list[Floats]  # the rays' ends, shape (n, 2, 2): from the sensors, then after each bounce
 
 
 def trace_ping(world: World, robot: Robot, pose: Pose, time: float = 0.0) -> Ping:
-    """Fire every sensor from that pose, `time` seconds after the reset."""
-    ring = build_ring(robot)
-    ring.spec["edge_probability"] = 1.0
-    sensors = len(ring.beams)
-    rays = Ray.array(ring.beams.size)
-    ranges = np.zeros(sensors)
-    count = launch(ring, 0, sensors, pose, rays, 0, ranges)
-    echoes = [Echo(np.zeros((0, 2)), robot.sonar.max_range, False)] * sensors
-    came_by: defaultdict[Point, list[Point]] = defaultdict(list)  # the path to where a ray bounces
+    """Fire every sensor, and keep the paths of the rays.
+
+    Args:
+        world: Where the robot is.
+        robot: Whose sensors fire.
+        pose: The robot's (m and rad).
+        time: Seconds since the reset, which places the movers.
+    """
+    pose = Pose(*map(float, pose))
+    simulation = build_simulation(robot)
+    put_down(simulation, pose, 0)
+    simulation.ring.spec["edge_probability"] = 1.0
+    simulation.body["time"] = time
+    ranges = simulation.ranges
+    echoes = [Echo(np.zeros((0, 2)), robot.sonar.max_range, False)] * len(ranges)
+    path_to: defaultdict[Point, list[Point]] = defaultdict(list)  # each point where a ray bounces
     legs = []
+    count = fire(simulation, pose)
     while count:
-        trace(world.walls, rays, count)
-        trace_movers(world.walls, rays, count, time, np.zeros(sensors))
-        batch = rays[:count].copy()
-        count = follow_up(
-            ring, world.walls, rays, count, Body.new(time=time), np.zeros(sensors), ranges
-        )
-        starts = np.column_stack([batch["x"], batch["y"]])
-        ends = starts + batch["distance"][:, None] * np.column_stack([batch["ux"], batch["uy"]])
-        lengths = batch["travelled"] + batch["distance"] + STOP_SHORT * batch["is_aimed"]
-        for ray, start, end, length in zip(
-            batch, starts.tolist(), ends.tolist(), lengths, strict=True
-        ):
-            came_by[tuple(end)] = [*came_by[tuple(start)], start]
-            if length == ranges[ray["sensor"]] < echoes[ray["sensor"]].length:
-                path = np.array([*came_by[tuple(end)], end])
-                echoes[ray["sensor"]] = Echo(path, float(length), bool(ray["is_aimed"]))
-        if not batch["is_aimed"].any():
-            legs.append(np.stack([starts, ends], axis=1))
+        rays = simulation.rays[:count]
+        trace(world.walls, rays, simulation.ring.packet)
+        trace_movers(world.walls, rays, time, simulation.ages)
+        rays = rays.copy()
+        count = rebound(simulation, world.walls, count)
+        ends = _ends(rays)
+        lengths = rays["travelled"] + rays["distance"] + STOP_SHORT * rays["is_aimed"]
+        for ray, (start, end), length in zip(rays, ends.tolist(), lengths.tolist(), strict=True):
+            path_to[tuple(end)] = [*path_to[tuple(start)], start]
+            sensor = ray["sensor"]
+            if length == ranges[sensor] < echoes[sensor].length:
+                path = np.array([*path_to[tuple(end)], end])
+                echoes[sensor] = Echo(path, length, bool(ray["is_aimed"]))
+        if not rays["is_aimed"].any():
+            legs.append(ends)
     return Ping(echoes, legs)
+
+
+def _ends(rays: Records[Ray]) -> Floats:
+    """Where traced rays begin and end; shape (n, 2, 2)."""
+    starts = np.column_stack([rays["x"], rays["y"]])
+    directions = np.column_stack([rays["ux"], rays["uy"]])
+    return np.stack([starts, starts + rays["distance"][:, None] * directions], axis=1)

@@ -4,23 +4,26 @@ A ray echoes from a surface that it meets within the material's critical angle o
 Otherwise it is mirrored and goes on. A reflector in a cone echoes if a ray that is aimed at it gets
 there. A sensor reads its shortest echoing path.
 
-`trace` finds where a batch of rays hits, and `follow_up` decides what each hit does and makes the
-next batch, so another ray caster can stand in for the first.
+`rays.trace` finds where a batch of rays hits, and `follow_up` decides what each hit does and makes
+the next batch, so another ray caster can stand in for the first.
 """
 
 import math
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from sonargym.compiled import Floats, kernel
-from sonargym.plane import Pose, clip, length
+from sonargym.compiled import Floats, Ints, Points, kernel
+from sonargym.plane import clip, length
 from sonargym.records import Record, Records
 from sonargym.rng import RandomStream, normal, uniform
 from sonargym.robots.body import Body
-from sonargym.robots.description import Robot
+from sonargym.robots.description import MAX_RAYS, MAX_SENSORS, Robot
+from sonargym.robots.inlining import inline_kernel
+from sonargym.robots.sensors.rays import Packet, Ray, trace_movers
 from sonargym.worlds.movers import disc_at
-from sonargym.worlds.walls import Walls, cast
+from sonargym.worlds.reflectors import Reflector
+from sonargym.worlds.walls import Walls
 
 STOP_SHORT = 1e-4  # m; an aimed ray ends this far before its reflector, so as not to hit it
 
@@ -35,109 +38,91 @@ class SonarSpec(Record):
     ring_time: float  # s to fire every sensor in turn; 0 fires all at once
     edge_range: float  # m within which a convex corner echoes
     edge_probability: float  # that a convex corner echoes, on each ping
-    cone_cosine: float  # of half a cone's width
     specular: bool  # a ray that meets a surface at a slant is mirrored
     bounces: int  # how often a ray may be mirrored
-    next_reflector: int  # how far the ping in progress has got through the world's reflectors
+    rays: int  # in each cone
+    cone_cosine: float  # of half a cone's width
+    fan: Annotated[Points, MAX_RAYS]  # the rays' directions in a cone whose axis is 1 + 0j
+    mounts: Annotated[Points, MAX_SENSORS]  # m; each sensor's place in the robot's frame
+    bearings: Annotated[Points, MAX_SENSORS]  # each sensor's direction in the robot's frame
 
 
-class Beam(Record):
-    """A ray as it leaves its sensor, in the robot's frame."""
+class Cones(Record):
+    """Each sensor's place and axis in the world when it last fired, as arrays that vectorise."""
 
-    x: float  # m
-    y: float  # m
-    ux: float  # its direction, as a unit vector
-    uy: float
-
-
-class Cone(Beam):
-    """A sensor's place and axis in the world's frame, when it last fired."""
-
-    is_firing: bool  # it takes part in the ping in progress
-
-
-class Ray(Beam):
-    """A ray in flight, in the world's frame. Tracing it fills in the fields from `hit` on."""
-
-    sensor: int  # that fired it
-    travelled: float  # m before it was last mirrored
-    reach: float  # m beyond which a hit can't matter
-    bounces: int  # how many more times it may be mirrored
-    is_aimed: bool  # a reflector lies at its reach
-    hit: bool  # it meets a surface within its reach
-    distance: float  # m to that surface, or else the reach
-    normal_x: float  # the surface's unit normal
-    normal_y: float
-    echo_cosine: float  # of the surface's critical angle
+    x: Annotated[Floats, MAX_SENSORS]  # m
+    y: Annotated[Floats, MAX_SENSORS]  # m
+    ux: Annotated[Floats, MAX_SENSORS]  # the axis, as a unit vector
+    uy: Annotated[Floats, MAX_SENSORS]
+    is_firing: Annotated[Ints, MAX_SENSORS]  # 1 if it is in this ping; Numba has no nested bools
+    next_reflector: int  # how far the ping has got through the reflectors, and then the movers
 
 
 class Ring(NamedTuple):
     """A robot's sensors."""
 
     spec: SonarSpec
-    beams: Records[Beam]  # shape (sensors, rays)
-    cones: Records[Cone]  # shape (sensors,)
+    cones: Cones
+    packet: Packet
 
 
 def build_ring(robot: Robot) -> Ring:
+    """Sensors that have not fired yet.
+
+    Args:
+        robot: Whose sensors they are.
+    """
     sonar = robot.sonar
-    spread = np.linspace(-0.5, 0.5, sonar.rays) if sonar.rays > 1 else np.zeros(1)
-    x, y, axis = robot.mounts.T[:, :, None]
-    angles = axis + math.radians(sonar.cone_deg) * spread
-    beams = Beam.array(angles.shape)
-    beams["x"], beams["y"], beams["ux"], beams["uy"] = x, y, np.cos(angles), np.sin(angles)
-    settings = sonar.model_dump(include=set(SonarSpec.dtype.names or ()))
-    spec = SonarSpec.new(cone_cosine=math.cos(math.radians(sonar.cone_deg / 2)), **settings)
-    return Ring(spec, beams, Cone.array(len(beams)))
+    width = math.radians(sonar.cone_deg)
+    settings = sonar.model_dump(include=set(SonarSpec.__annotations__))
+    spec = SonarSpec.new(cone_cosine=math.cos(width / 2), **settings)
+    shares = np.linspace(-0.5, 0.5, sonar.rays) if sonar.rays > 1 else np.zeros(1)
+    spec["fan"][: sonar.rays] = np.exp(1j * width * shares)
+    x, y, angle = robot.mounts.T
+    spec["mounts"][: len(x)] = x + 1j * y
+    spec["bearings"][: len(x)] = np.exp(1j * angle)
+    return Ring(spec, Cones.new(), Packet.new())
 
 
-@kernel
+@inline_kernel
 def launch(
-    ring: Ring, first: int, last: int, pose: Pose, rays: Records[Ray], count: int, ranges: Floats
+    ring: Ring, sensor: int, at: complex, facing: complex, rays: Records[Ray], count: int
 ) -> int:
-    """Add the rays of sensors `first` to `last - 1` to the `count` in flight; returns the new count."""
-    cos, sin = math.cos(pose.heading), math.sin(pose.heading)
-    ring.spec.next_reflector = 0
-    for sensor in range(first, last):
-        ranges[sensor] = ring.spec.max_range
-        for index in range(ring.beams.shape[1]):
-            beam, ray = ring.beams[sensor, index], rays[count]
-            ray.x, ray.y = (
-                pose.x + cos * beam.x - sin * beam.y,
-                pose.y + sin * beam.x + cos * beam.y,
-            )
-            ray.ux, ray.uy = cos * beam.ux - sin * beam.uy, sin * beam.ux + cos * beam.uy
-            ray.travelled, ray.reach, ray.sensor = 0.0, ring.spec.max_range, sensor
-            ray.bounces = ring.spec.bounces
-            ray.is_aimed = False
-            count += 1
-        _place_cone(ring.cones[sensor], rays[count - ring.beams.shape[1]], rays[count - 1])
-    return count
+    """Fire one sensor; returns how many rays are then in flight.
+
+    Args:
+        ring: The robot's sensors.
+        sensor: Its index.
+        at: Where the robot is (m).
+        facing: The robot's heading, as a unit vector.
+        rays: The sensor's are added to them.
+        count: How many of them are in flight so far.
+    """
+    spec, cones, _ = ring
+    origin = at + facing * spec.mounts[sensor]
+    axis = facing * spec.bearings[sensor]
+    cones.x[sensor] = origin.real
+    cones.y[sensor] = origin.imag
+    cones.ux[sensor] = axis.real
+    cones.uy[sensor] = axis.imag
+    cones.is_firing[sensor] = True
+    cones.next_reflector = 0
+    for index in range(spec.rays):
+        direction = axis * spec.fan[index]
+        ray = rays[count + index]
+        ray.x = origin.real
+        ray.y = origin.imag
+        ray.ux = direction.real
+        ray.uy = direction.imag
+        ray.reach = spec.max_range
+        ray.travelled = 0.0
+        ray.sensor = sensor
+        ray.bounces = spec.bounces
+        ray.is_aimed = False
+    return count + spec.rays
 
 
-@kernel
-def _place_cone(cone: Cone, rightmost: Ray, leftmost: Ray) -> None:
-    scale = 1.0 / length(rightmost.ux + leftmost.ux, rightmost.uy + leftmost.uy)
-    cone.x = rightmost.x
-    cone.y = rightmost.y
-    cone.ux = scale * (rightmost.ux + leftmost.ux)
-    cone.uy = scale * (rightmost.uy + leftmost.uy)
-    cone.is_firing = True
-
-
-@kernel
-def trace(walls: Walls, rays: Records[Ray], count: int) -> None:
-    """Find where each ray in flight first meets a wall."""
-    for index in range(count):
-        ray = rays[index]
-        ray.distance, segment = cast(walls, ray.x, ray.y, ray.ux, ray.uy, ray.reach)
-        ray.hit = segment >= 0
-        if ray.hit:
-            wall = walls.segments[segment]
-            ray.normal_x, ray.normal_y, ray.echo_cosine = -wall.uy, wall.ux, wall.echo_cosine
-
-
-@kernel
+@inline_kernel
 def follow_up(
     ring: Ring,
     walls: Walls,
@@ -147,66 +132,57 @@ def follow_up(
     ages: Floats,
     ranges: Floats,
 ) -> int:
-    """Let the traced rays echo into `ranges`; returns how many are to be traced next, if any.
+    """Let traced rays echo, and replace them with the next batch; returns its size, or 0 if done.
 
     Mirrored rays come first, and then those aimed at reflectors, in as many batches as it takes.
-    `body` has the time and the random stream, and each sensor fired its age before that time.
+
+    Args:
+        ring: The robot's sensors.
+        walls: The world's.
+        rays: With room for all the rays of the ring.
+        count: How many of them have just been traced.
+        body: For the time and the random stream.
+        ages: How long (s) before that time each sensor fired; shape (sensors,).
+        ranges: Each sensor's shortest echo so far (m), which is lowered; shape (sensors,).
     """
+    traced = rays[:count]
     if walls.grid.movers:
-        trace_movers(walls, rays, count, body.time, ages)
-    count = _reflect(ring.spec, rays, count, ranges)
-    if count == 0 and ring.spec.specular:
-        count = _aim(ring, walls, rays, body, ages, ranges)
-    return count
+        trace_movers(walls, traced, body.time, ages)
+    _echo(ring.spec, traced, ranges)
+    if not ring.spec.specular:
+        return 0
+    return _mirror(traced, ranges) or _aim(ring, walls, rays, body, ages, ranges)
 
 
-@kernel
-def trace_movers(walls: Walls, rays: Records[Ray], count: int, time: float, ages: Floats) -> None:
-    """Cut traced rays short where they meet a disc. Each sensor fired its age before `time`."""
-    for mover in range(walls.grid.movers):
-        age, x, y, radius, echo_cosine = -1.0, 0.0, 0.0, 0.0, 0.0
-        for index in range(count):
-            ray = rays[index]
-            if ages[ray.sensor] != age:
-                age = ages[ray.sensor]
-                x, y, radius, echo_cosine = disc_at(walls, mover, time - age)
-            dx, dy = x - ray.x, y - ray.y
-            along, aside = dx * ray.ux + dy * ray.uy, dx * ray.uy - dy * ray.ux
-            if along > 0.0 and abs(aside) < radius:
-                distance = max(along - math.sqrt(radius * radius - aside * aside), 0.0)
-                if distance < ray.distance:
-                    ray.distance, ray.hit, ray.echo_cosine = distance, True, echo_cosine
-                    out_x, out_y = distance * ray.ux - dx, distance * ray.uy - dy
-                    ray.normal_x, ray.normal_y = (
-                        out_x / length(out_x, out_y),
-                        out_y / length(out_x, out_y),
-                    )
-
-
-@kernel
-def _reflect(spec: SonarSpec, rays: Records[Ray], count: int, ranges: Floats) -> int:
-    """Let traced rays echo into `ranges` or bounce; returns how many could still shorten a range."""
-    for index in range(count):
-        ray = rays[index]
+@inline_kernel
+def _echo(spec: SonarSpec, rays: Records[Ray], ranges: Floats) -> None:
+    """Shorten the ranges by the rays that echo."""
+    for ray in rays:
         if ray.is_aimed:
-            if not ray.hit:
-                ranges[ray.sensor] = min(ranges[ray.sensor], ray.reach + STOP_SHORT)
-        elif ray.hit and (
-            not spec.specular or -(ray.ux * ray.normal_x + ray.uy * ray.normal_y) >= ray.echo_cosine
-        ):
-            ranges[ray.sensor] = min(ranges[ray.sensor], ray.travelled + ray.distance)
+            echoes = not ray.hit
+            path = ray.reach + STOP_SHORT
+        else:
+            is_head_on = -(ray.ux * ray.normal_x + ray.uy * ray.normal_y) >= ray.echo_cosine
+            echoes = ray.hit & (is_head_on | (not spec.specular))
+            path = ray.travelled + ray.distance
+        ranges[ray.sensor] = min(ranges[ray.sensor], path if echoes else math.inf)
+
+
+@kernel
+def _mirror(rays: Records[Ray], ranges: Floats) -> int:
+    """Keep, mirrored, the rays that could still shorten a range; returns how many there are."""
     kept = 0
-    for index in range(count):
-        ray, mirrored = rays[index], rays[kept]
+    for ray in rays:
         travelled = ray.travelled + ray.distance
-        if ray.hit and ray.bounces > 0 and travelled < ranges[ray.sensor]:
+        if ray.hit & (ray.bounces > 0) & (travelled < ranges[ray.sensor]):
             twice_closing = 2.0 * (ray.ux * ray.normal_x + ray.uy * ray.normal_y)
-            mirrored.x, mirrored.y = ray.x + ray.distance * ray.ux, ray.y + ray.distance * ray.uy
-            mirrored.ux, mirrored.uy = (
-                ray.ux - twice_closing * ray.normal_x,
-                ray.uy - twice_closing * ray.normal_y,
-            )
-            mirrored.travelled, mirrored.reach = travelled, ranges[ray.sensor] - travelled
+            mirrored = rays[kept]
+            mirrored.x = ray.x + ray.distance * ray.ux
+            mirrored.y = ray.y + ray.distance * ray.uy
+            mirrored.ux = ray.ux - twice_closing * ray.normal_x
+            mirrored.uy = ray.uy - twice_closing * ray.normal_y
+            mirrored.reach = ranges[ray.sensor] - travelled
+            mirrored.travelled = travelled
             mirrored.sensor = ray.sensor
             mirrored.bounces = ray.bounces - 1
             kept += 1
@@ -218,82 +194,118 @@ def _aim(
     ring: Ring, walls: Walls, rays: Records[Ray], body: Body, ages: Floats, ranges: Floats
 ) -> int:
     """Aim rays at the next reflectors, and then movers, that could shorten a range."""
-    spec, cones, reflectors = ring.spec, ring.cones, walls.reflectors
+    spec, cones, _ = ring
+    reflectors = walls.reflectors
+    sensors = len(ranges)
     x, y, spread, longest = _extent(cones, ranges)
     across = spread + longest + walls.grid.widest
-    index = max(spec.next_reflector, int(np.searchsorted(reflectors["x"], x - across)))
+    index = max(cones.next_reflector, int(np.searchsorted(reflectors["x"], x - across)))
     count = 0
-    while index < len(reflectors) + walls.grid.movers and count + len(cones) <= len(rays):
+    while index < len(reflectors) + walls.grid.movers and count + sensors <= len(rays):
         if index >= len(reflectors):
-            for sensor in range(len(cones)):
-                disc = disc_at(walls, index - len(reflectors), body.time - ages[sensor])
-                count += _aim_at(ring, sensor, *disc[:3], ranges[sensor], rays[count])
+            for sensor in range(sensors):
+                time = body.time - ages[sensor]
+                disc_x, disc_y, radius, _ = disc_at(walls, index - len(reflectors), time)
+                if _is_in_cone(ring, sensor, disc_x, disc_y, ranges[sensor] + radius):
+                    _aim_at(cones, sensor, disc_x, disc_y, radius, rays[count])
+                    count += 1
         elif reflectors[index].x > x + across:
-            index = len(reflectors) - 1
+            index = len(reflectors) - 1  # they are in the order of x, so the rest are too far
         else:
             target = reflectors[index]
             limit = min(longest, spec.edge_range) if target.is_edge else longest
             if (target.x - x) ** 2 + (target.y - y) ** 2 < (spread + limit + target.radius) ** 2:
-                for sensor in range(len(cones)):
-                    within = min(limit, ranges[sensor])
-                    if _aim_at(
-                        ring, sensor, target.x, target.y, target.radius, within, rays[count]
-                    ):
-                        count += not target.is_edge or uniform(body.stream) < spec.edge_probability
+                count += _aim_at_reflector(ring, target, limit, ranges, body.stream, rays[count:])
         index += 1
-    spec.next_reflector = index
+    cones.next_reflector = index
+    return count
+
+
+@inline_kernel
+def _aim_at_reflector(
+    ring: Ring,
+    target: Reflector,
+    limit: float,
+    ranges: Floats,
+    stream: RandomStream,
+    rays: Records[Ray],
+) -> int:
+    """Aim a ray from each sensor that may hear a reflector within `limit` (m); returns how many."""
+    hearers = 0
+    for sensor in range(len(ranges)):  # counting vectorises, and mostly finds none
+        within = min(limit, ranges[sensor]) + target.radius
+        hearers += _is_in_cone(ring, sensor, target.x, target.y, within)
+    if hearers == 0:
+        return 0
+    count = 0
+    for sensor in range(len(ranges)):
+        within = min(limit, ranges[sensor]) + target.radius
+        if not _is_in_cone(ring, sensor, target.x, target.y, within):
+            continue
+        if not target.is_edge or uniform(stream) < ring.spec.edge_probability:
+            _aim_at(ring.cones, sensor, target.x, target.y, target.radius, rays[count])
+            count += 1
     return count
 
 
 @kernel
-def _extent(cones: Records[Cone], ranges: Floats) -> tuple[float, float, float, float]:
-    """The x, y and radius of a circle round the sensors that are firing, and their longest range."""
-    left = bottom = math.inf
-    right = top = longest = -math.inf
-    for sensor in range(len(cones)):
-        cone = cones[sensor]
-        if cone.is_firing:
-            left = min(left, cone.x)
-            right = max(right, cone.x)
-            bottom = min(bottom, cone.y)
-            top = max(top, cone.y)
+def _extent(cones: Cones, ranges: Floats) -> tuple[float, float, float, float]:
+    """The x, y and radius of a circle round the firing sensors, and their longest range."""
+    left = math.inf
+    bottom = math.inf
+    right = -math.inf
+    top = -math.inf
+    longest = 0.0
+    for sensor in range(len(ranges)):
+        if cones.is_firing[sensor]:
+            left = min(left, cones.x[sensor])
+            right = max(right, cones.x[sensor])
+            bottom = min(bottom, cones.y[sensor])
+            top = max(top, cones.y[sensor])
             longest = max(longest, ranges[sensor])
     return (left + right) / 2, (bottom + top) / 2, length(right - left, top - bottom) / 2, longest
 
 
-@kernel
-def _aim_at(
-    ring: Ring, sensor: int, x: float, y: float, radius: float, within: float, ray: Ray
-) -> bool:
-    """Aim the ray at a circle's nearest point, if that is in the cone and `within` that range."""
-    cone = ring.cones[sensor]
-    dx = x - cone.x
-    dy = y - cone.y
-    ahead = dx * cone.ux + dy * cone.uy
+@inline_kernel
+def _is_in_cone(ring: Ring, sensor: int, x: float, y: float, within: float) -> bool:
+    """Whether a point is in the cone of a firing sensor, and `within` that many metres of it."""
+    spec, cones, _ = ring
+    dx = x - cones.x[sensor]
+    dy = y - cones.y[sensor]
+    ahead = dx * cones.ux[sensor] + dy * cones.uy[sensor]
     square = dx * dx + dy * dy
-    is_in_cone = (ahead > 0.0) & (ahead * ahead >= square * ring.spec.cone_cosine**2)
-    if not (is_in_cone & (square <= (within + radius) ** 2) & cone.is_firing):
-        return False
-    distance = math.sqrt(square)
-    ray.x = cone.x
-    ray.y = cone.y
-    ray.ux = dx / distance
-    ray.uy = dy / distance
+    is_near_axis = (ahead > 0.0) & (ahead * ahead >= square * spec.cone_cosine**2)
+    return is_near_axis & (square <= within * within) & (cones.is_firing[sensor] > 0)
+
+
+@kernel
+def _aim_at(cones: Cones, sensor: int, x: float, y: float, radius: float, ray: Ray) -> None:
+    """Aim a ray from a sensor at a circle's nearest point."""
+    ray.x = cones.x[sensor]
+    ray.y = cones.y[sensor]
+    distance = length(x - ray.x, y - ray.y)
+    ray.ux = (x - ray.x) / distance
+    ray.uy = (y - ray.y) / distance
     ray.reach = max(distance - radius - STOP_SHORT, 0.0)
     ray.travelled = 0.0
     ray.sensor = sensor
     ray.bounces = 0
     ray.is_aimed = True
-    return True
 
 
-@kernel
+@inline_kernel
 def measure(spec: SonarSpec, path: float, stream: RandomStream) -> float:
-    """The reading for an echo's path length: noisy, rounded and clipped. No echo stays exact."""
-    if path >= spec.max_range:
-        return spec.max_range
-    if spec.noise > 0.0:
-        path *= 1.0 + spec.noise * normal(stream)
-    if spec.resolution > 0.0:
-        path = spec.resolution * math.floor(path / spec.resolution + 0.5)
-    return clip(path, spec.min_range, spec.max_range)
+    """The reading (m) for an echo: noisy, rounded and clipped. No echo stays exact.
+
+    Args:
+        spec: The sonar's settings.
+        path: The echo's true length (m), or `max_range` for none.
+        stream: For the noise.
+    """
+    if spec.noise > 0.0 and path < spec.max_range:
+        reading = path * (1.0 + spec.noise * normal(stream))
+    else:
+        reading = path
+    if spec.resolution > 0.0 and path < spec.max_range:
+        reading = spec.resolution * math.floor(reading / spec.resolution + 0.5)
+    return clip(reading, spec.min_range, spec.max_range)

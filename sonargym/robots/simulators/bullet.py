@@ -32,13 +32,20 @@ from sonargym.worlds.world import World
 MASS = 59.0  # kg
 WHEEL_RADIUS = 0.06  # m
 WHEEL_INERTIA = 0.02  # kg m²
+JOINT_FORCE = 3000.0  # N or N m; the most that a planar joint exerts
+
+CONTACT_DISTANCE = 8  # its place among the fields of PyBullet's contact point
 
 
 class BulletBackend(KinematicBackend):
-    """The base slides and turns on three motorised joints, and walls push back on it."""
+    """The base slides and turns on three motorised joints, and walls push back on it.
+
+    Args:
+        robot: What it simulates.
+    """
 
     wheels = False
-    physics_rate = 15.0  # Hz, at least
+    physics_rate = 15.0  # Hz, at least, for a robot of the Nomad's size
 
     def __init__(self, robot: Robot) -> None:
         super().__init__(robot)
@@ -46,12 +53,11 @@ class BulletBackend(KinematicBackend):
         self.scene = Scene(robot, self.wheels)
         self.props: list[Prop] = []
         self._props_at_load = 0  # how many there were when the world was loaded
-        self._pristine: int | None = None  # PyBullet's saved state of the scene as it was loaded
+        self._loaded_state: int | None = None  # the id of PyBullet's state just after loading
         self._start_check: StartCheck | None = None
         self._period = robot.period
-        self._substeps = math.ceil(
-            self.physics_rate * robot.period / math.sqrt(self.scene.size) - 1e-9
-        )
+        substeps = self.physics_rate * robot.period / math.sqrt(self.scene.size)
+        self._substeps = math.ceil(substeps - 1e-9)
 
     @checked
     def load_urdf(
@@ -63,7 +69,18 @@ class BulletBackend(KinematicBackend):
         material: Material = "plaster",
         scale: Annotated[float, Within(0.0001, 10_000)] = 1.0,
     ) -> Prop:
-        """Fix a model at x, y and z (m), from now on and after every reset. The robot hears it and can hit it."""
+        """Fix a model in the scene, now and after every reset. The robot hears it and can hit it.
+
+        Args:
+            urdf: The model's file, which needs collision shapes.
+            position: The x, y and z of its base (m).
+            heading: Its turn about the vertical (rad).
+            material: What it is made of, for its echo.
+            scale: A factor on all its lengths.
+
+        Returns:
+            The model, whose `body` is its PyBullet id.
+        """
         with expecting("model", Path(urdf).expanduser()):
             prop = Prop(urdf, position, heading, material, scale)
             prop.body = prop.add_to(self.scene)
@@ -72,18 +89,28 @@ class BulletBackend(KinematicBackend):
         return prop
 
     def prop_at(self, pose: Pose) -> Prop | None:
-        """A model that the robot would overlap, if it were reset to that pose."""
+        """A model that the robot would overlap after a reset, if any.
+
+        Args:
+            pose: Where the robot would start (m and rad).
+        """
         if self.props and self._start_check is None:
             self._start_check = StartCheck(self._robot, self.props)
         return self._start_check.prop_at(pose) if self._start_check else None
 
     @checked
     def reset(self, start: Start) -> Reading:
-        if prop := self.prop_at(start.pose):
+        """Begin an episode at rest, with every model in its place; returns the first reading.
+
+        Args:
+            start: The world, the pose and the seed.
+        """
+        prop = self.prop_at(start.pose)
+        if prop:
             place = f"({start.pose.x:g}, {start.pose.y:g})"
             raise InputError(f"at {place} the robot would start inside or touching {prop.urdf}")
         is_loaded = self.scene.world is start.world and self._props_at_load == len(self.props)
-        if is_loaded and self._pristine is not None:
+        if is_loaded and self._loaded_state is not None:
             self._restore()
         else:
             self._load(start.world, self.props)
@@ -91,13 +118,14 @@ class BulletBackend(KinematicBackend):
         return super().reset(start)
 
     def close(self) -> None:
+        """End the physics server."""
         self.scene.client.disconnect()
         self._start_check = None
 
     def __getstate__(self) -> dict[str, Any]:
         """A client can't be copied, so a copy builds the same scene and resumes a snapshot."""
         world = self.scene.world
-        state = vars(self) | {"_pristine": None, "_start_check": None}
+        state = vars(self) | {"_loaded_state": None, "_start_check": None}
         state["scene"] = (world, self.scene.client.snapshot())
         return state
 
@@ -112,26 +140,27 @@ class BulletBackend(KinematicBackend):
         self.scene.client.resume(snapshot)
 
     def _load(self, world: World, props: list[Prop]) -> None:
-        """Saving the state takes a third of the time, so it is left out while the world keeps changing."""
-        client, is_staying = self.scene.client, self.scene.world in (None, world)
+        client = self.scene.client
+        is_staying = self.scene.world in (None, world)
         self.scene.load(world)
         for prop in props:
             prop.body = prop.add_to(self.scene)
         self._props_at_load = len(props)
         client.setPhysicsEngineParameter(deterministicOverlappingPairs=1, numSolverIterations=50)
         self._prepare()
-        self._pristine = client.saveState() if is_staying or self.wheels else None
-        if self._pristine is not None:
+        self._loaded_state = None
+        # Saving the state is slow, so it is left out while the world keeps changing.
+        if is_staying or self.wheels:
+            self._loaded_state = client.saveState()
             self._restore()
 
     def _restore(self) -> None:
         client = self.scene.client
-        if (
-            self.wheels
-        ):  # the wheels' contacts outlive restoreState, unless the robot is lifted first
+        if self.wheels:
+            # The wheels' contacts outlive restoreState, unless the robot is lifted first.
             client.resetBasePositionAndOrientation(self.scene.body, (0, 0, 100), (0, 0, 0, 1))
             client.performCollisionDetection()
-        client.restoreState(self._pristine)
+        client.restoreState(self._loaded_state)
 
     def _place(self, pose: Pose, seed: int) -> None:
         if self.props:
@@ -141,15 +170,17 @@ class BulletBackend(KinematicBackend):
             super()._place(pose, seed)
 
     def _drive(self, speed: float, turn_rate: float) -> None:
-        simulation, walls = self.simulation, self.walls
+        simulation = self.simulation
+        walls = self.walls
         distance, turn = respond(simulation, speed, turn_rate)
         # PyBullet tells of the last substep's contacts only, so a graze on the way is found apart.
         grazed = free_share(simulation, walls, distance, turn) < 1.0
-        if grazed:  # A mover stops the robot, and is no body: one that never yields would push it through walls.
-            share = share_before_movers(
-                walls, simulation.drive, self.pose, simulation.body["time"], distance, turn
-            )
-            distance, turn = share * distance, share * turn
+        if grazed:
+            # A mover is no body in the scene, where it would push the robot through walls.
+            time = simulation.body["time"]
+            share = share_before_movers(walls, simulation.drive, self.pose, time, distance, turn)
+            distance *= share
+            turn *= share
         pose = self._move(distance, turn)
         bumped = grazed or self._is_touching()
         if self.props:
@@ -175,23 +206,23 @@ class BulletBackend(KinematicBackend):
         self.scene.put_on_joints(pose)
 
     def _move(self, distance: float, turn: float) -> Pose:
-        client, body = self.scene.client, self.scene.body
+        client = self.scene.client
+        body = self.scene.body
         end = compose(self.pose, arc(distance, turn))
         rates = [
             (end.x - self.pose.x) / self._period,
             (end.y - self.pose.y) / self._period,
             turn / self._period,
         ]
-        client.drive(body, self._motors, rates, [3000.0] * 3)
+        client.drive(body, self._motors, rates, [JOINT_FORCE] * 3)
         client.stepSimulation()
         x, y, heading = client.getJointStates(body, self._motors)
         return Pose(x[0], y[0], heading[0])
 
     def _is_touching(self) -> bool:
-        contacts = self.scene.client.getContactPoints(
-            self.scene.body, linkIndexA=self.scene.joints["heading"]
-        )
-        return any(distance <= 0.0 for *_, distance, _, _, _, _, _ in contacts)
+        scene = self.scene
+        contacts = scene.client.getContactPoints(scene.body, linkIndexA=scene.joints["heading"])
+        return any(contact[CONTACT_DISTANCE] <= 0.0 for contact in contacts)
 
 
 class WheeledBackend(BulletBackend):
@@ -201,16 +232,15 @@ class WheeledBackend(BulletBackend):
     physics_rate = 60.0
 
     def _prepare(self) -> None:
-        client, joints = self.scene.client, self.scene.joints
-        self._motors = [
-            joints["heading"],
-            *(joints[f"{part}{k}"] for part in ("steer", "roll") for k in range(3)),
-        ]
+        client = self.scene.client
+        joints = self.scene.joints
+        steering = [joints[f"steer{wheel}"] for wheel in range(3)]
+        rolling = [joints[f"roll{wheel}"] for wheel in range(3)]
+        self._motors = [joints["heading"], *steering, *rolling]
         # The wheels get twice the torque that accelerating takes, so pushing a wall stalls them.
         radius = WHEEL_RADIUS * self.scene.size
-        needed = self.simulation.drive["max_acceleration"] * (
-            MASS * radius / 3 + WHEEL_INERTIA / radius
-        )
+        inertia = MASS * radius / 3 + WHEEL_INERTIA / radius  # torque for each m/s²
+        needed = self.simulation.drive["max_acceleration"] * inertia
         self._torques = [200.0] * 4 + [2 * needed] * 3
         floor = client.createMultiBody(0, client.createCollisionShape(client.GEOM_PLANE))
         client.changeDynamics(floor, -1, lateralFriction=1.0)
@@ -230,7 +260,8 @@ class WheeledBackend(BulletBackend):
         self._speed = 0.0
 
     def _move(self, distance: float, turn: float) -> Pose:
-        client, body = self.scene.client, self.scene.body
+        client = self.scene.client
+        body = self.scene.body
         mean = distance / self._period
         first = min(self._speed, 2 * mean)
         self._speed = 2 * mean - first
@@ -239,7 +270,6 @@ class WheeledBackend(BulletBackend):
             rates = [turn / self._period] * 4 + [speed / (WHEEL_RADIUS * self.scene.size)] * 3
             client.drive(body, self._motors, rates, self._torques)
             client.stepSimulation()
-        (x, y, _), facing = client.getLinkState(
-            body, self._motors[0], computeForwardKinematics=True
-        )[4:6]
+        turret = client.getLinkState(body, self._motors[0], computeForwardKinematics=True)
+        (x, y, _), facing = turret[4:6]
         return Pose(x, y, client.getEulerFromQuaternion(facing)[2])

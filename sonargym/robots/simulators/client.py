@@ -20,6 +20,8 @@ JOINT_KEYWORDS = ("bodyUniqueId", "bodyIndex", "jointIndex", "jointIndices")
 
 
 class Call(NamedTuple):
+    """A call of one of PyBullet's functions."""
+
     name: str
     arguments: tuple[object, ...]
     keywords: dict[str, object]
@@ -30,12 +32,16 @@ class Snapshot(NamedTuple):
 
     bodies: int
     state: bytes  # a .bullet file: poses, velocities and contacts
-    motor_calls: tuple[Call, ...]  # which that file lacks
+    motor_calls: tuple[Call, ...]  # the motors' settings, which a .bullet file lacks
 
 
 @contextmanager
 def silenced(descriptor: int) -> Iterator[None]:
-    """Discard what is written, even from C, to the standard output (1) or error (2)."""
+    """Discard what is written to a stream, even from C.
+
+    Args:
+        descriptor: 1 for the standard output, or 2 for the standard error.
+    """
     sys.stdout.flush()
     sys.stderr.flush()
     saved = os.dup(descriptor)
@@ -86,7 +92,14 @@ class Client:
         self._motor_calls.clear()
 
     def drive(self, body: int, joints: list[int], rates: list[float], forces: list[float]) -> None:
-        """Set the speeds of joints before a step. A snapshot doesn't keep them."""
+        """Set the speeds of joints before a step. A snapshot doesn't keep them.
+
+        Args:
+            body: Its PyBullet id.
+            joints: Their indices.
+            rates: For each joint (m/s or rad/s).
+            forces: The most that each joint's motor may exert (N or N m).
+        """
         self._module.setJointMotorControlArray(
             body,
             joints,
@@ -97,6 +110,7 @@ class Client:
         )
 
     def snapshot(self) -> Snapshot:
+        """The state of the simulation, for `resume`."""
         with TemporaryDirectory() as folder:
             path = Path(folder, "state.bullet")
             self.saveBullet(str(path))
@@ -104,7 +118,11 @@ class Client:
         return Snapshot(self.getNumBodies(), state, tuple(self._motor_calls.values()))
 
     def resume(self, snapshot: Snapshot) -> None:
-        """Go on from the snapshot of a client that had the same bodies, in the same order."""
+        """Go on from where another simulation was.
+
+        Args:
+            snapshot: Of a client that had the same bodies, in the same order.
+        """
         if snapshot.bodies != self.getNumBodies():
             raise SonargymError(
                 "a PyBullet scene can't be copied after bodies were added or removed through its "
@@ -118,6 +136,7 @@ class Client:
             self._call_motors(name, *arguments, **keywords)
 
     def disconnect(self) -> None:
+        """End the physics server. Safe to call twice."""
         self.close()
         self.__dict__ = {"_module": self._module, "close": self.close}
 

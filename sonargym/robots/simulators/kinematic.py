@@ -20,7 +20,14 @@ from sonargym.worlds.walls import Walls
 
 @kernel
 def step_kinematic(simulation: Simulation, walls: Walls, speed: float, turn_rate: float) -> None:
-    """Drive for one period, and stop where the hull touches a wall or a mover."""
+    """Drive for one period, stop where the hull touches a wall or a mover, and take readings.
+
+    Args:
+        simulation: The robot, after `place`.
+        walls: The world's.
+        speed: Forwards (m/s).
+        turn_rate: To the left (rad/s).
+    """
     distance, turn = respond(simulation, speed, turn_rate)
     share = free_share(simulation, walls, distance, turn)
     pose = compose(true_pose(simulation.body), arc(share * distance, share * turn))
@@ -28,7 +35,11 @@ def step_kinematic(simulation: Simulation, walls: Walls, speed: float, turn_rate
 
 
 class KinematicBackend:
-    """Also the base of the other simulators, which only move the robot in another way."""
+    """A robot that drives exact arcs. The other simulators inherit from it, and move differently.
+
+    Args:
+        robot: What it simulates.
+    """
 
     walls: Walls
 
@@ -38,12 +49,23 @@ class KinematicBackend:
 
     @checked
     def reset(self, start: Start) -> Reading:
+        """Begin an episode at rest; returns the first reading.
+
+        Args:
+            start: The world, the pose and the seed.
+        """
         self.walls = start.world.walls
         self._place(Pose(*map(float, start.pose)), start.seed)
         reading, self.pose = read(self.simulation)
         return reading
 
     def step(self, speed: float, turn_rate: float) -> Reading:
+        """Drive for one control period; returns the next reading.
+
+        Args:
+            speed: Forwards (m/s).
+            turn_rate: To the left (rad/s).
+        """
         self._drive(*checked_command(speed, turn_rate))
         reading, self.pose = read(self.simulation)
         return reading

@@ -12,25 +12,29 @@ RECTANGLE = b"v %.6f %.6f %.6f\n" * 4 + b"f -4 -3 -2\nf -4 -2 -1\n"
 
 
 class Mesh(NamedTuple):
+    """The walls of one material."""
+
     material: str
-    origin: tuple[
-        float, float, float
-    ]  # in the middle of the walls, since meshes are read in single precision
+    origin: tuple[float, float, float]  # m; amid the walls, as PyBullet reads single precision
     obj: bytes  # a Wavefront file
 
 
 @per_world
 def wall_meshes(world: World, height: float) -> list[Mesh]:
-    """One for each material."""
+    """A mesh for each material of a world's walls.
+
+    Args:
+        world: The floor plan.
+        height: Of the walls (m).
+    """
     materials = np.array(world.materials)
-    return [
-        _mesh(name, world.edges[materials == name], height) for name in sorted(set(world.materials))
-    ]
+    names = sorted(set(world.materials))
+    return [_mesh(name, world.edges[materials == name], height) for name in names]
 
 
 def _mesh(material: str, edges: Floats, height: float) -> Mesh:
-    x, y = middle = edges.mean(axis=(0, 1))
+    x, y = edges.mean(axis=(0, 1))
     corners = np.zeros((len(edges), 4, 3))
-    corners[:, :, :2] = edges[:, [1, 0, 0, 1]] - middle
+    corners[:, :, :2] = edges[:, [1, 0, 0, 1]] - (x, y)
     corners[:, 2:, 2] = height
     return Mesh(material, (x, y, 0.0), RECTANGLE * len(edges) % tuple(corners.ravel().tolist()))

@@ -12,7 +12,7 @@ from sonargym.errors import InputError
 from sonargym.plane import Pose
 from sonargym.records import Records
 from sonargym.robots.description import Robot
-from sonargym.robots.sensors.sonar import Ray
+from sonargym.robots.sensors.rays import Ray
 from sonargym.robots.simulators.client import import_pybullet, silenced
 from sonargym.robots.simulators.scene import ROBOT_GROUP, ROBOT_MASK, Scene
 from sonargym.storage import read_bytes
@@ -23,7 +23,15 @@ LIFT_OFF = 1e-5  # m, so that a bounced ray doesn't meet the surface that it lea
 
 
 class Prop:
-    """A URDF with a fixed base. `body` is its PyBullet id, which can change at a reset."""
+    """A URDF with a fixed base. `body` is its PyBullet id, which can change at a reset.
+
+    Args:
+        urdf: The model's file.
+        position: The x, y and z of its base (m).
+        heading: Its turn about the vertical (rad).
+        material: What it is made of, for its echo.
+        scale: A factor on all its lengths.
+    """
 
     body: int
 
@@ -37,21 +45,25 @@ class Prop:
     ) -> None:
         self.urdf = Path(urdf).expanduser().absolute()
         self.material = material
-        self._position, self._facing = (
-            tuple(position),
-            (0, 0, math.sin(heading / 2), math.cos(heading / 2)),
-        )
+        self._position = tuple(position)
+        self._facing = (0, 0, math.sin(heading / 2), math.cos(heading / 2))
         self._scale = scale
         try:
-            if ElementTree.fromstring(read_bytes(self.urdf)).find("link/collision") is None:
-                raise InputError(
-                    f"{self.urdf}: no <link> has a <collision> shape, so there is nothing to hear or hit"
-                )
+            model = ElementTree.fromstring(read_bytes(self.urdf))
         except ElementTree.ParseError as error:
             raise InputError(f"{self.urdf}: not valid XML: {error}") from None
+        if model.find("link/collision") is None:
+            raise InputError(
+                f"{self.urdf}: no <link> has a <collision> shape, "
+                "so there is nothing to hear or hit"
+            )
 
     def add_to(self, scene: Scene) -> int:
-        """Load the model at its own place; returns its id in that scene."""
+        """Load the model at its own place; returns its id in the scene.
+
+        Args:
+            scene: Which is told its material too.
+        """
         client = scene.client
         try:
             with silenced(1):
@@ -73,7 +85,12 @@ class Prop:
 
 
 class StartCheck:
-    """The robot and the props as a reset places them, apart from the scene of the episode."""
+    """The robot and the props as a reset places them, apart from the scene of the episode.
+
+    Args:
+        robot: Whose hull is tested.
+        props: The models.
+    """
 
     def __init__(self, robot: Robot, props: Sequence[Prop]) -> None:
         self.scene = Scene(robot)
@@ -81,7 +98,11 @@ class StartCheck:
         self._props = {prop.add_to(self.scene): prop for prop in props}
 
     def prop_at(self, pose: Pose) -> Prop | None:
-        """A prop that the hull would overlap there."""
+        """A prop that the hull would overlap, if any.
+
+        Args:
+            pose: The robot's (m and rad).
+        """
         scene = self.scene
         scene.put_on_joints(pose)
         hull = scene.joints["heading"]
@@ -92,22 +113,26 @@ class StartCheck:
 
 
 def trace_scene(scene: Scene, rays: Records[Ray]) -> None:
-    """What `sonar.trace` does, for every body in the scene but the robot."""
+    """Find where each ray first meets any body but the robot, as `rays.trace` does for walls.
+
+    Args:
+        scene: The bodies.
+        rays: They get their results.
+    """
     if not len(rays):
         return
     origins = np.column_stack([rays["x"], rays["y"], np.full(len(rays), RAY_HEIGHT * scene.size)])
     directions = np.column_stack([rays["ux"], rays["uy"], np.zeros(len(rays))])
-    starts, ends = (
-        origins + LIFT_OFF * directions,
-        origins + (LIFT_OFF + rays["reach"][:, None]) * directions,
-    )
-    bodies, _, shares, _, normals = zip(
-        *scene.client.rayTestBatch(starts.tolist(), ends.tolist()), strict=True
-    )
-    rays["hit"], rays["distance"] = np.array(bodies) >= 0, LIFT_OFF + rays["reach"] * shares
-    # Rays stay level. A sloping surface meets them at a wider angle, which is to have a narrower critical one.
+    starts = origins + LIFT_OFF * directions
+    ends = origins + (LIFT_OFF + rays["reach"][:, None]) * directions
+    hits = scene.client.rayTestBatch(starts.tolist(), ends.tolist())
+    bodies, _, shares, _, normals = zip(*hits, strict=True)
+    rays["hit"] = np.array(bodies) >= 0
+    rays["distance"] = LIFT_OFF + rays["reach"] * shares
+    # Rays stay level, so a sloping surface counts as an upright one with a smaller critical angle.
     normal_x, normal_y, _ = np.transpose(normals)
     upright = np.maximum(np.hypot(normal_x, normal_y), 1e-9)
-    rays["normal_x"], rays["normal_y"] = normal_x / upright, normal_y / upright
+    rays["normal_x"] = normal_x / upright
+    rays["normal_y"] = normal_y / upright
     angles = [CRITICAL_ANGLE_DEG[scene.materials.get(body, "plaster")] for body in bodies]
     rays["echo_cosine"] = np.cos(np.radians(angles)) / upright

@@ -14,14 +14,19 @@ MAX_CELLS = 500
 
 
 class Silhouettes:
-    """Works them out again only when a model has moved."""
+    """The outlines of some models, which are worked out again only when one has moved."""
 
     def __init__(self) -> None:
         self._poses: list[object] = []
         self._known: list[tuple[Floats, str]] = []
 
     def of(self, client: Client, props: Sequence[Prop]) -> list[tuple[Floats, str]]:
-        """For each link: rectangles of left, bottom, right and top (m), and the material."""
+        """For each link: rectangles of left, bottom, right and top (m), and the material.
+
+        Args:
+            client: Whose scene holds the models.
+            props: The models.
+        """
         links = [(prop, link) for prop in props for link in _links(client, prop.body)]
         poses = [_link_pose(client, prop.body, link) for prop, link in links]
         if poses != self._poses:
