@@ -18,9 +18,9 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from sonargym import load_controller, load_world
-from sonargym.controllers.wall_follower import build_pilot
-from sonargym.evaluation.laps import COLLISION, COMPLETED, TIMEOUT
-from sonargym.evaluation.metrics import measure_lap
+from sonargym.controllers.controller import build_pilot
+from sonargym.tasks.track import COLLISION, COMPLETED, TIMEOUT
+from sonargym.tasks.wall.metrics import measure_lap
 from sonargym.learning.rollout import build_course, drive
 from sonargym.threads import parallel_map
 from sonargym.worlds.world import World

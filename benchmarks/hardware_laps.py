@@ -20,7 +20,7 @@ import numpy as np
 import sonargym
 from sonargym.deployment.run_robot import run_robot
 from sonargym.errors import SonargymError
-from sonargym.evaluation.laps import OUTCOMES, RUNNING
+from sonargym.tasks.track import OUTCOMES, RUNNING
 from sonargym.evaluation.runs import Trial
 from sonargym.plane import Pose
 

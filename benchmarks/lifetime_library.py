@@ -10,7 +10,7 @@ from statistics import fmean
 import tyro
 
 from sonargym import GoalSetup, evaluate
-from sonargym.envs.goal_course import load_goal_world
+from sonargym.tasks.goal.worlds import load_goal_world
 from sonargym.learning.lifetime.functions import Function
 from sonargym.learning.lifetime.library import KEPT
 from sonargym.learning.lifetime.scores import fresh_scores, mean_scores, scorer

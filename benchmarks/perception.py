@@ -14,7 +14,7 @@ import shapely
 
 from sonargym import WallSetup, load_controller, load_robot
 from sonargym.compiled import Floats
-from sonargym.controllers.perception.senses import PerceptionSettings, build_senses, perceive
+from sonargym.tasks.wall.perception.inputs import PerceptionSettings, build_senses, perceive
 from sonargym.envs.wall_following import WallFollowingEnv
 from sonargym.plane import Pose
 from sonargym.worlds.walls import nearest

@@ -25,7 +25,7 @@ from sonargym.controllers.pid import (
     steer_pid,
 )
 from sonargym.learning import practice, rollout
-from sonargym.learning.genome import PERCEPTION_RANGES
+from sonargym.learning.encodings import PERCEPTION_RANGES
 from sonargym.plane import Pose
 from sonargym.threads import cores, parallel_map
 

@@ -12,7 +12,7 @@ import numpy as np
 from sonargym import evaluate, load_agent, load_controller, load_robot, load_world
 from sonargym.compiled import Floats
 from sonargym.evaluation.external import RandomAgent
-from sonargym.evaluation.metrics import SPEED
+from sonargym.tasks.track import SPEED
 from sonargym.evaluation.results import Evaluation
 from sonargym.worlds.catalog import TEST_WORLDS
 from sonargym.worlds.world import World

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sonargym.controllers.setup import WallSetup
+from sonargym.tasks.wall.task import WallSetup
 from sonargym.learning.examples import generate_examples, matching_degrees, search_space
 from sonargym.learning.fitness import Fitness
 from sonargym.learning.methods import METHODS, new_search

@@ -24,7 +24,8 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.vec_env import VecNormalize
 
 import sonargym
-from sonargym.controllers.observation import GOAL_BEARING, GOAL_DISTANCE, MOTION_FIELDS, SPEED, TURN
+from sonargym.tasks.observation import MOTION_FIELDS, SPEED, TURN
+from sonargym.tasks.goal.episode import GOAL_BEARING, GOAL_DISTANCE
 from sonargym.controllers.unfinished import INTERRUPTED
 from sonargym.envs.vector import make_goal_envs, make_wall_envs
 from sonargym.errors import require_within

@@ -14,11 +14,16 @@ from sonargym.version import __version__
 
 _HOMES = {
     "Behaviour": "learning.behaviour",
-    "GoalSetup": "controllers.goal_setup",
+    "Controller": "controllers.controller",
+    "GoalSetup": "tasks.goal.task",
     "Mover": "worlds.movers",
+    "Objective": "learning.objective",
+    "Policy": "controllers.policy",
     "RobotFault": "robots.hardware.link",
+    "TargetSetup": "tasks.target.task",
+    "Task": "tasks.task",
     "Variable": "controllers.fuzzy",
-    "WallSetup": "controllers.setup",
+    "WallSetup": "tasks.wall.task",
     "cluttered_world": "worlds.clutter",
     "evaluate": "evaluation.evaluate",
     "export": "controllers.exports.export",
@@ -33,13 +38,16 @@ _HOMES = {
     "load_world": "worlds.catalog",
     "replay": "deployment.replay",
     "reproduce": "experiments.reproduction.reproduce",
+    "rollout": "learning.rollouts",
     "run_robot": "deployment.run_robot",
+    "save_controller": "controllers.files",
     "serve": "deployment.serve",
     "ssga_toolbox": "learning.lifetime.online",
     "steady_state": "learning.lifetime.online",
     "sweep": "experiments.sweeps.sweep",
     "train_goal": "learning.train_goal",
     "train_wall": "learning.train_wall",
+    "tune": "learning.tuning",
     "with_safety": "envs.safety",
     "write_video": "evaluation.reports.video",
 }
@@ -54,6 +62,11 @@ gymnasium.register(
     "sonargym/GoalSeeking-v0",
     "sonargym.envs.goal_seeking:GoalSeekingEnv",
     vector_entry_point="sonargym.envs.vector:make_goal_envs",
+)
+gymnasium.register(
+    "sonargym/Task-v0",
+    "sonargym.envs.base:RobotEnv",
+    vector_entry_point="sonargym.envs.vector:make_task_envs",
 )
 
 

@@ -38,20 +38,3 @@ def kernel_methods(kind: Class) -> Class:
     """
     allow_methods(kind)
     return kind
-
-
-# TRANSITIONAL: replaced by sonargym.records.
-Record: TypeAlias = Any
-Records: TypeAlias = Any
-
-
-def new_record(layout: np.dtype[Any], **values: Any) -> Record:
-    record = np.zeros(1, layout)[0]
-    for name, value in values.items():
-        record[name] = value
-    return record
-
-
-def layout(floats: str = "", ints: str = "", **others: Any) -> np.dtype[Any]:
-    fields = dict.fromkeys(floats.split(), "f8") | dict.fromkeys(ints.split(), "i8") | others
-    return np.dtype(list(fields.items()), align=True)

@@ -19,7 +19,7 @@ from sonargym import GoalSetup, InputError, Mover, Variable, WallSetup, load_age
 from sonargym.arguments import Seed, check
 from sonargym.cli.main import main
 from sonargym.controllers.goal_seeker import GoalController
-from sonargym.controllers.wall_follower import WallController
+from sonargym.controllers.controller import Controller
 from sonargym.envs.base import RobotEnv
 from sonargym.envs.checked_vector import CheckedVectorEnv
 from sonargym.envs.goal_seeking import GoalSeekingEnv
@@ -33,7 +33,7 @@ WALL = "sonargym/WallFollowing-v0"
 OTHER_CALLS = [
     *(WallFollowingEnv, GoalSeekingEnv, RobotEnv.reset, make_envs, CheckedVectorEnv.reset),
     *(WallSetup.of, WallSetup.but, GoalSetup.of, GoalSetup.but, Mover.along, World.discs_at),
-    *(WallController.but, WallController.agent, GoalController.agent),
+    *(Controller.but, Controller.agent, GoalController.agent),
     *(BulletBackend.load_urdf, BulletBackend.reset),
 ]
 CHECKED_WHERE_USED = {"Pose", "Shape"}

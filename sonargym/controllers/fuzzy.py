@@ -1,4 +1,4 @@
-"""Weighted linguistic rules, and inference over them (eq. 17 of the WCOR paper)."""
+"""Weighted linguistic rules."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,11 +9,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sonargym.arguments import checked, number_array
-from sonargym.compiled import Floats, kernel
+from sonargym.compiled import Floats
+from sonargym.controllers.inference import (
+    LEFT_OUT,
+    SCRATCH_ROWS,
+    RuleTable,
+    infer,
+    infer_in_batches,
+)
+from sonargym.controllers.policy import Firing, Policy
 from sonargym.errors import InputError
+from sonargym.tasks.task import Task
 
-SCRATCH_ROWS = 2  # that `infer` needs, beside one for each input and output
-PEAK_TIE = 1e-9  # an input this near a peak, in labels, is on it: rounding must not fire a neighbour's rules
 BATCH = 256  # rows that are inferred at a time, so that the scratch stays in the cache
 
 
@@ -31,55 +38,36 @@ class Variable(NamedTuple):
         return np.linspace(self.low, self.high, len(self.labels))
 
     def memberships(self, values: ArrayLike) -> Floats:
-        """The degree of each label, in a new last axis. Values are clamped to the range."""
-        position = np.interp(
-            np.asarray(values, float), (self.low, self.high), (0, len(self.labels) - 1)
-        )
-        return np.maximum(
-            0, 1 - np.abs(np.asarray(position)[..., None] - np.arange(len(self.labels)))
-        )
+        """The degree of each label, in a new last axis. The values are clamped to the range."""
+        places = np.arange(len(self.labels))
+        position = np.interp(np.asarray(values, float), (self.low, self.high), (0, places[-1]))
+        return np.maximum(0, 1 - np.abs(np.asarray(position)[..., None] - places))
 
 
 class Rule(NamedTuple):
-    """The index of a label for each input and for each output, and a weight in [0, 1]."""
-
-    antecedents: tuple[int, ...]
-    consequents: tuple[int, ...]
-    weight: float = 1.0
-
-
-class RuleTable(NamedTuple):
-    """A rule base as arrays. Input k is at position (x - lows[k]) * scales[k] among its labels."""
-
-    lows: Floats
-    scales: Floats
-    last_labels: Floats
-    antecedents: Floats  # shape (rules, inputs)
-    peaks: Floats  # shape (rules, outputs)
-    weights: Floats
+    antecedents: tuple[int, ...]  # the index of a label for each input, or LEFT_OUT
+    consequents: tuple[int, ...]  # the index of a label for each output
+    weight: float = 1.0  # in [0, 1]
 
 
 @dataclass(frozen=True)
-class RuleBase:
-    inputs: tuple[Variable, ...]
-    outputs: tuple[Variable, ...]
-    rules: tuple[Rule, ...]
+class RuleBase(Policy):
+    """A function from inputs to outputs. It is a policy if a task has variables of those names."""
+
+    inputs: tuple[Variable, ...] = ()
+    outputs: tuple[Variable, ...] = ()
+    rules: tuple[Rule, ...] = ()
 
     def __call__(self, inputs: ArrayLike) -> Floats:
         """The outputs for one row of inputs, or for an array of rows."""
         values = np.asarray(number_array("inputs", inputs), float, order="C")
         if values.ndim not in (1, 2) or values.shape[-1] != len(self.inputs):
-            names = ", ".join(variable.name for variable in self.inputs)
+            names = ", ".join(self.input_names)
             raise InputError(f"expected rows of {names}, not an array of shape {values.shape}")
         is_one = values.ndim == 1
         rows = values[None] if is_one else values
         results = np.empty((len(rows), len(self.outputs)))
-        work = np.empty(
-            (len(self.outputs) + len(self.inputs) + SCRATCH_ROWS, 1 if is_one else BATCH)
-        )
-        if not _infer_batches(
-            *self.table, rows, work, results
-        ):  # a tuple would take Numba longer than the work
+        if not infer_in_batches(*self.table, rows, self._scratch(1 if is_one else BATCH), results):
             raise InputError("an input is NaN")
         return results[0] if is_one else results
 
@@ -90,101 +78,72 @@ class RuleBase:
         return "\n".join(map(self.sentence, self.rules))
 
     def sentence(self, rule: Rule) -> str:
-        def clause(labels: dict[str, str]) -> str:
-            return " and ".join(f"{name} is {label}" for name, label in labels.items())
-
-        given, then = named(self.inputs, rule.antecedents), named(self.outputs, rule.consequents)
-        return f"IF {clause(given)} THEN {clause(then)} with [{rule.weight:.4f}]"
+        """One of the rules in words."""
+        given = _clause(self.inputs, rule.antecedents, " is ", " and ")
+        then = _clause(self.outputs, rule.consequents, " is ", " and ")
+        return f"IF {given} THEN {then} with [{rule.weight:.4f}]"
 
     @cached_property
     def table(self) -> RuleTable:
         last_labels = np.array([len(variable.labels) - 1.0 for variable in self.inputs])
-        peaks = [
-            [v.peaks[k] for v, k in zip(self.outputs, rule.consequents, strict=True)]
-            for rule in self.rules
-        ]
+        antecedents = np.array([rule.antecedents for rule in self.rules], float)
+        consequents = np.array([rule.consequents for rule in self.rules], int)
+        consequents = consequents.reshape(-1, len(self.outputs))
+        peaks = [output.peaks[consequents[:, j]] for j, output in enumerate(self.outputs)]
         return RuleTable(
             np.array([variable.low for variable in self.inputs], float),
             last_labels / [variable.high - variable.low for variable in self.inputs],
             last_labels,
-            np.array([rule.antecedents for rule in self.rules], float).reshape(
-                -1, len(self.inputs)
-            ),
-            np.array(peaks, float).reshape(-1, len(self.outputs)),
+            antecedents.reshape(-1, len(self.inputs)),
+            np.column_stack(peaks),
             np.array([rule.weight for rule in self.rules], float),
         )
 
+    @staticmethod
+    def act(parameters: RuleTable, state: Floats, inputs: Floats) -> tuple[float, float]:
+        infer(parameters, inputs.reshape(1, len(inputs)), state)
+        return state[0, 0], state[1, 0]
+
+    @staticmethod
+    def reset(state: Floats) -> None:
+        """The state is only scratch."""
+
+    @property
+    def input_names(self) -> list[str]:
+        return [variable.name for variable in self.inputs]
+
+    @property
+    def output_names(self) -> list[str]:
+        return [variable.name for variable in self.outputs]
+
+    def compiled_parameters(self) -> RuleTable:
+        return self.table
+
+    def new_state(self, task: Task) -> Floats:
+        return self._scratch(1)
+
+    def firings(self, inputs: Floats) -> list[Firing]:
+        degrees = [each.memberships(x) for each, x in zip(self.inputs, inputs, strict=True)]
+        found = []
+        for given, then, weight in self.rules:
+            held = [degrees[k][label] for k, label in enumerate(given) if label != LEFT_OUT]
+            strength = weight * min(held, default=1.0)
+            if strength:
+                clauses = _clause(self.inputs, given), _clause(self.outputs, then)
+                found.append(Firing(strength, *clauses))
+        return found
+
+    def _scratch(self, rows: int) -> Floats:
+        return np.empty((len(self.outputs) + len(self.inputs) + SCRATCH_ROWS, rows))
+
 
 def named(variables: Sequence[Variable], labels: Sequence[int]) -> dict[str, str]:
-    """Label indices as `{variable: label}`."""
-    return {
-        variable.name: variable.labels[label]
-        for variable, label in zip(variables, labels, strict=True)
-    }
+    """Label indices as `{variable: label}`, without the variables that are left out."""
+    pairs = zip(variables, labels, strict=True)
+    return {variable.name: variable.labels[label] for variable, label in pairs if label != LEFT_OUT}
 
 
-@kernel
-def infer(table: RuleTable, rows: Floats, work: Floats) -> bool:
-    """Output j of each row is Σ m·w·P(j) / Σ m·w, or 0 if no rule fires; m is the least membership.
-
-    It is written to `work[j]`, and the rest of `work` is scratch. Returns False if an input is NaN.
-    """
-    count, inputs, outputs = len(rows), len(table.lows), table.peaks.shape[1]
-    strengths, totals = work[outputs + inputs], work[outputs + inputs + 1]
-    is_valid = True
-    for k in range(inputs):
-        for row in range(count):
-            is_valid &= rows[row, k] == rows[row, k]
-            position = min(
-                max((rows[row, k] - table.lows[k]) * table.scales[k], 0.0), table.last_labels[k]
-            )
-            peak = np.rint(position)
-            work[outputs + k, row] = peak if abs(position - peak) < PEAK_TIE else position
-    for row in range(count):
-        totals[row] = 0.0
-        for j in range(outputs):
-            work[j, row] = 0.0
-    for rule in range(len(table.weights)):
-        for k in range(inputs):
-            positions, label = work[outputs + k], table.antecedents[rule, k]
-            for row in range(count):
-                strengths[row] = min(
-                    strengths[row] if k else 1.0, 1.0 - abs(positions[row] - label)
-                )
-        if count == 1 and strengths[0] <= 0.0:
-            continue
-        weight = table.weights[rule]
-        for row in range(count):
-            strengths[row] = max(strengths[row], 0.0) * weight
-            totals[row] += strengths[row]
-        for j in range(outputs):
-            sums, peak = work[j], table.peaks[rule, j]
-            for row in range(count):
-                sums[row] += strengths[row] * peak
-    for j in range(outputs):
-        for row in range(count):
-            work[j, row] = work[j, row] / totals[row] if totals[row] > 0.0 else 0.0
-    return is_valid
-
-
-@kernel
-def _infer_batches(
-    lows: Floats,
-    scales: Floats,
-    last_labels: Floats,
-    antecedents: Floats,
-    peaks: Floats,
-    weights: Floats,
-    rows: Floats,
-    work: Floats,
-    results: Floats,
-) -> bool:
-    table, size = RuleTable(lows, scales, last_labels, antecedents, peaks, weights), work.shape[1]
-    for start in range(0, len(rows), size):
-        batch = results[start : start + size]
-        if not infer(table, rows[start : start + size], work):
-            return False
-        for j in range(batch.shape[1]):
-            for row in range(len(batch)):
-                batch[row, j] = work[j, row]
-    return True
+def _clause(
+    variables: Sequence[Variable], labels: Sequence[int], verb: str = " ", joint: str = ", "
+) -> str:
+    return joint.join(map(verb.join, named(variables, labels).items())) or "anything"

@@ -3,9 +3,6 @@
 from typing import NamedTuple
 
 from sonargym.compiled import Floats, kernel
-from sonargym.controllers.goal_setup import GoalSetup
-from sonargym.controllers.observation import scan_observation
-from sonargym.controllers.setup import WallSetup
 from sonargym.plane import clip
 from sonargym.robots.safety import (
     SafetyFilter,
@@ -13,24 +10,24 @@ from sonargym.robots.safety import (
     filter_command,
     reset_safety_filter,
 )
+from sonargym.tasks.actions import Actuation, command_for
+from sonargym.tasks.observation import scan_observation
+from sonargym.tasks.task import Task
 
 
 class ActionFilter(NamedTuple):
-    """An action's first number asks for the speed `carry * speed + gain * action`."""
-
     safety: SafetyFilter
-    carry: float
-    gain: float
-    top_speed: float
+    actuation: Actuation
 
 
-def build_action_filter(setup: WallSetup | GoalSetup) -> ActionFilter:
-    carry, gain = setup.speed_of_action
-    robot = setup.robot
-    # An action that starts from the measured speed takes hold only as fast as the latency lets that fall.
-    braking = robot.max_acceleration / (1 + carry * robot.latency / robot.period)
+def build_action_filter(task: Task) -> ActionFilter:
+    """A new filter for the task's robot and actions."""
+    robot = task.robot
+    actuation = task.actuation()
+    # An action that starts from the measured speed brakes only as fast as the latency lets it.
+    braking = robot.max_acceleration / (1 + actuation["carry"] * robot.latency / robot.period)
     safety = build_safety_filter(robot.model_copy(update={"max_acceleration": braking}))
-    return ActionFilter(safety, carry, gain, setup.top_speed)
+    return ActionFilter(safety, actuation)
 
 
 def safety_actions(action_filter: ActionFilter | None) -> int | None:
@@ -45,28 +42,33 @@ def reset_filter(action_filter: ActionFilter | None) -> None:
 
 
 @kernel
-def filter_action(action_filter: ActionFilter, first: float, turn: float) -> tuple[float, float]:
-    """The action to take, for one in [-1, 1]. The filter's scan must hold the latest readings."""
-    safety, carry, gain, top_speed = action_filter
-    carried = carry * safety.memory.scan.estimate.speed
-    speed = clip(carried + gain * first, 0.0, top_speed)
-    turn_rate = turn * safety.state.max_turn_rate
+def filter_action(action_filter: ActionFilter, forward: float, turn: float) -> tuple[float, float]:
+    """The action to take, for one in [-1, 1]². The filter's scan must hold the latest readings."""
+    safety, actuation = action_filter
+    measured = safety.memory.scan.estimate.speed
+    speed, turn_rate = command_for(actuation, measured, forward, turn)
     new_speed, new_turn_rate = filter_command(safety, speed, turn_rate, 0)
-    if new_speed != speed:
-        first = max((new_speed - carried) / gain, -1.0) if new_speed else -1.0
+    if new_speed == 0.0 < speed:
+        forward = -1.0
+    elif new_speed != speed:
+        forward = max((new_speed - actuation.carry * measured) / actuation.gain, -1.0)
     if new_turn_rate != turn_rate:
-        turn = new_turn_rate / safety.state.max_turn_rate
-    return first, turn
+        turn = new_turn_rate / actuation.max_turn_rate
+    return forward, turn
 
 
 @kernel
 def filter_after(
-    action_filter: ActionFilter | None, observation: Floats, first: float, turn: float
+    action_filter: ActionFilter | None, readings: Floats, forward: float, turn: float
 ) -> tuple[float, float]:
-    """The action to take after a raw observation. Without a filter it is only clamped."""
-    first = clip(first, -1.0, 1.0)
+    """The action to take; without a filter it is only clamped.
+
+    Args:
+        readings: A raw observation without the task's own fields.
+    """
+    forward = clip(forward, -1.0, 1.0)
     turn = clip(turn, -1.0, 1.0)
     if action_filter is None:
-        return first, turn
-    scan_observation(action_filter.safety.memory.scan, observation)
-    return filter_action(action_filter, first, turn)
+        return forward, turn
+    scan_observation(action_filter.safety.memory.scan, readings)
+    return filter_action(action_filter, forward, turn)

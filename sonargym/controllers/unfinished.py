@@ -2,16 +2,12 @@
 
 from collections.abc import Mapping
 
-from sonargym.evaluation.external import ExternalAgent
-
 INTERRUPTED = "its training was interrupted"
 FAILED_CHECK = "it failed its check"
 
 
 def why_unfinished(agent: object) -> str | None:
-    """Why an agent or a controller is unfinished; None if it isn't."""
-    if isinstance(agent, ExternalAgent):
-        return unfinished_in({"unfinished": getattr(agent.policy, "unfinished", None)})
+    """Why an agent or a controller is unfinished, by its `origin`; None if it isn't."""
     controller = getattr(agent, "controller", agent)
     return unfinished_in(getattr(controller, "origin", {}))
 

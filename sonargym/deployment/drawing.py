@@ -7,13 +7,6 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
 from sonargym.compiled import Floats
-from sonargym.controllers.perception.senses import (
-    PerceptionSettings,
-    build_senses,
-    local_map,
-    perceive,
-)
-from sonargym.controllers.setup import WallSetup
 from sonargym.deployment.playback import observations
 from sonargym.deployment.recording import Recording
 from sonargym.output.files import atomic
@@ -24,37 +17,36 @@ SHORTEST_LINE = 1.0  # robot radii
 
 def echoes(recording: Recording) -> np.ndarray:
     """Each echo as x + iy: on its sensor's axis, from where the robot was when the sensor fired."""
-    robot, steps = recording.opening.mission.robot, recording.steps
-    times, ranges = (
-        np.array([step.time for step in steps]),
-        np.array([step.ranges for step in steps]),
-    )
+    robot = recording.opening.mission.robot
+    steps = recording.steps
+    times = np.array([step.time for step in steps])
+    ranges = np.array([step.ranges for step in steps])
     fired_at = times[:, None] - np.array([step.ages for step in steps])
     x, y, heading = np.array([step.odometry for step in steps]).T
-    place, facing = (
-        np.interp(fired_at, times, x + 1j * y),
-        np.interp(fired_at, times, np.unwrap(heading)),
-    )
+    place = np.interp(fired_at, times, x + 1j * y)
+    facing = np.interp(fired_at, times, np.unwrap(heading))
     mount_x, mount_y, axis = robot.mounts.T
     points = place + np.exp(1j * facing) * (mount_x + 1j * mount_y + ranges * np.exp(1j * axis))
     is_new = np.diff(fired_at, axis=0, prepend=-np.inf) > robot.period / 10
     return points[is_new & (ranges < robot.sonar.max_range)]
 
 
-def line_map(recording: Recording, setup: WallSetup) -> Floats:
-    """The lines that the paper's perception held along the way, shape (n, 2, 2)."""
-    senses, maps = build_senses(setup, PerceptionSettings(kind="lines")), []
+def line_map(recording: Recording) -> Floats:
+    """The walls that the task's perception held along the way, in metres; shape (n, 2, 2)."""
+    task = recording.opening.mission.setup
+    perception = task.perception(task.mapping_perception)
+    maps = []
     for step, observation in zip(recording.steps, observations(recording, "timed"), strict=True):
-        perceive(senses, observation)
+        perception.update(observation)
         x, y, heading = step.odometry
-        maps.append(complex(x, y) + np.exp(1j * heading) * (local_map(senses) @ [1, 1j]))
+        maps.append(complex(x, y) + np.exp(1j * heading) * (perception.local_map() @ [1, 1j]))
     ends = np.unique(np.concatenate(maps).round(3), axis=0)
-    ends = ends[abs(ends[:, 0] - ends[:, 1]) > SHORTEST_LINE * setup.robot.radius]
+    ends = ends[abs(ends[:, 0] - ends[:, 1]) > SHORTEST_LINE * task.robot.radius]
     return np.stack([ends.real, ends.imag], axis=-1)
 
 
 def draw_recording(recording: Recording, path: Path) -> None:
-    mission, setup = recording.opening.mission, recording.opening.mission.setup
+    mission = recording.opening.mission
     figure = Figure((9.0, 6.5), dpi=120, layout="constrained")
     axes = figure.add_subplot(xlabel="m ahead of the start", ylabel="m to its left")
     axes.set_title("\n".join(recording.notes), parse_math=False)
@@ -63,8 +55,8 @@ def draw_recording(recording: Recording, path: Path) -> None:
     axes.plot(
         points.real, points.imag, ".", color="#8a8f98", markersize=2, label="echoes", zorder=1
     )
-    if isinstance(setup, WallSetup):
-        lines = list(line_map(recording, setup))
+    lines = list(line_map(recording))
+    if lines:
         axes.add_collection(
             LineCollection(lines, colors="#2f6fde", linewidths=0.8, alpha=0.5, label="line map")
         )

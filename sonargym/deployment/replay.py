@@ -14,7 +14,7 @@ from sonargym.controllers.unfinished import unfinished_note, why_unfinished
 from sonargym.deployment.drawing import PICTURE_NAME, draw_recording
 from sonargym.deployment.playback import observations
 from sonargym.deployment.recording import Recording, load_recording
-from sonargym.envs.base import checked_action
+from sonargym.envs.checks import checked_action
 from sonargym.errors import SonargymError
 from sonargym.evaluation.agents import AgentLike, load_agent
 from sonargym.evaluation.external import blame
@@ -64,10 +64,8 @@ def _write_results(result: Replay, folder: Path) -> None:
 
 
 def _actions(recording: Recording, agent: AgentLike) -> Floats:
-    ready, actions = (
-        load_agent(agent, recording.opening.mission.setup),
-        np.empty((len(recording.steps) - 1, 2)),
-    )
+    ready = load_agent(agent, recording.opening.mission.setup)
+    actions = np.empty((len(recording.steps) - 1, 2))
     if reason := why_unfinished(ready):
         logging.getLogger(__name__).warning(unfinished_note("The replayed controller", reason))
     for index, observation in zip(

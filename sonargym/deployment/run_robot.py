@@ -16,8 +16,6 @@ import numpy as np
 
 from sonargym.arguments import Within, checked
 from sonargym.compiled import Floats
-from sonargym.controllers.setup import Side
-from sonargym.controllers.tasks import Task
 from sonargym.controllers.unfinished import unfinished_note, why_unfinished
 from sonargym.deployment.drawing import PICTURE_NAME, draw_recording
 from sonargym.deployment.mission import plan_mission, require_own_robot
@@ -26,9 +24,15 @@ from sonargym.deployment.replay import ACTIONS_NAME
 from sonargym.deployment.signals import interruptible
 from sonargym.deployment.watchdog import Watchdog
 from sonargym.envs.base import RobotEnv
-from sonargym.envs.goal_course import Goal
 from sonargym.errors import InputError
-from sonargym.evaluation.agents import Agent, AgentLike, agent_name, load_agent, resolve_agent
+from sonargym.evaluation.agents import (
+    Agent,
+    AgentLike,
+    agent_name,
+    ready_agent,
+    resolve_agent,
+    task_of,
+)
 from sonargym.output.files import write_text
 from sonargym.output.folder import REPORT_FILES, OutputFolder, claim_folder, new_folder
 from sonargym.robots.description import RobotLike
@@ -36,6 +40,10 @@ from sonargym.robots.hardware.address import Address, is_address
 from sonargym.robots.hardware.backend import HardwareBackend
 from sonargym.robots.hardware.guard import LATE, patience
 from sonargym.robots.hardware.link import RobotFault
+from sonargym.tasks.catalog import TaskName, choose_task
+from sonargym.tasks.goal.task import Goal, GoalSetup
+from sonargym.tasks.task import Task
+from sonargym.tasks.wall.task import Side
 from sonargym.version import __version__
 from sonargym.worlds.catalog import WorldLike
 
@@ -49,7 +57,7 @@ def run_robot(
     agent: AgentLike,
     backend: str,
     *,
-    task: Task | None = None,
+    task: Task | TaskName | None = None,
     robot: RobotLike | None = None,
     side: Side | None = None,
     wall_distance: float | None = None,
@@ -79,10 +87,16 @@ def run_robot(
     address = address.model_copy(update={"dry_run": dry_run or address.dry_run})
     seconds = math.inf if seconds is None else seconds
     resolved = resolve_agent(agent)
-    if address.needs_robot and robot is None:
-        require_own_robot(resolved)
-    mission = plan_mission(resolved, task, robot, side, wall_distance, top_speed, goal, world)
-    ready, hardware = load_agent(resolved, mission.setup), HardwareBackend(address, mission.robot)
+    made_for = None if isinstance(task, Task) else task_of(resolved)
+    if address.needs_robot and robot is None and not isinstance(task, Task):
+        require_own_robot(made_for)
+    if world is not None and made_for is None:
+        task = task or GoalSetup.name
+    settings = {"robot": robot, "side": side, "wall_distance": wall_distance, "goal": goal}
+    chosen = choose_task(made_for, task, top_speed=top_speed, **settings)
+    mission = plan_mission(chosen, top_speed, world)
+    ready = ready_agent(resolved, chosen.but(top_speed=mission.top_speed))
+    hardware = HardwareBackend(address, mission.robot)
     env = mission.env(hardware, getattr(ready, "observation", None))
     origin = {
         "agent": agent_name(agent),
@@ -123,7 +137,8 @@ def _drive(
 ) -> Iterator[tuple[float, float] | None]:
     """Yields, at each reading, the action that led to it."""
     yield None
-    period, ends_at = env.robot.period, None
+    period = env.robot.period
+    ends_at = None
     with closing(Watchdog(agent, LATE * period + patience(env.robot))) as watchdog:
         while ends_at is None or env.reading.time < ends_at - period / 2:
             action = watchdog.act(observation)

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Annotated
 import numpy as np
 
 from sonargym.arguments import Seed, Within, checked
-from sonargym.controllers.setup import Side, WallSetup
 from sonargym.deployment.signals import interruptible
-from sonargym.evaluation.metrics import TRACK_COLUMNS
 from sonargym.output.folder import optional_folder
 from sonargym.robots.backend import Start
 from sonargym.robots.description import RobotLike, load_robot
 from sonargym.robots.hardware.address import Address
 from sonargym.robots.hardware.stand_in import StandIn
+from sonargym.tasks.track import TRACK_COLUMNS
+from sonargym.tasks.wall.task import Side, WallSetup
 from sonargym.worlds.catalog import WorldLike, load_world
 from sonargym.worlds.starts import facing
 
@@ -33,7 +33,9 @@ def open_server(
     """A server whose robot stands at the world's start. It works while its `spin` is being called."""
     address = Address.parse(backend)
     robot = address.fitted(load_robot(robot))
-    setup = WallSetup(robot, side, robot.wall_distance, robot.max_speed)
+    setup = WallSetup(
+        robot=robot, side=side, wall_distance=robot.wall_distance, top_speed=robot.max_speed
+    )
     floor = load_world(world, setup.scale)
     start = facing(
         floor.start_beside_wall(robot.radius, setup.offset), setup.side

@@ -4,7 +4,7 @@ import threading
 from queue import Empty, SimpleQueue
 
 from sonargym.compiled import Floats
-from sonargym.envs.base import checked_action
+from sonargym.envs.checks import checked_action
 from sonargym.evaluation.agents import Agent
 from sonargym.evaluation.external import blame
 from sonargym.robots.hardware.guard import FIRST_TIME

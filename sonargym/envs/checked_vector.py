@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from sonargym.arguments import Natural, check, checked, number_array
 from sonargym.compiled import Floats
-from sonargym.envs.base import checked_action
+from sonargym.envs.checks import checked_action
 from sonargym.errors import InputError
 
 

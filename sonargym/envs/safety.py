@@ -11,21 +11,21 @@ from numpy.typing import NDArray
 
 from sonargym.arguments import checked
 from sonargym.compiled import Floats, Ints, kernel
-from sonargym.controllers.goal_setup import GoalSetup
 from sonargym.controllers.safety import (
     ActionFilter,
     build_action_filter,
     filter_action,
     reset_filter,
 )
-from sonargym.controllers.setup import WallSetup
-from sonargym.envs.base import RobotEnv, checked_action
+from sonargym.envs.base import RobotEnv
 from sonargym.envs.checked_vector import action_rows
+from sonargym.envs.checks import checked_action
 from sonargym.envs.struct_array import StructArray
 from sonargym.errors import InputError
 from sonargym.numba_internals import load_struct
 from sonargym.plane import Pose, clip, step_between
 from sonargym.robots.scan import take_scan
+from sonargym.tasks.task import Task
 
 Env = gymnasium.Env[Any, Any]
 Info = dict[str, Any]
@@ -61,7 +61,7 @@ class SafeEnv(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConst
         super().__init__(env)
         if not isinstance(env.unwrapped, RobotEnv):
             raise InputError(f"the safety filter needs one of sonargym's envs, not {env.unwrapped}")
-        self._filters = _Filters(env.get_wrapper_attr("setup"), 1)
+        self._filters = _Filters(env.get_wrapper_attr("task"), 1)
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Any, Info]:
         observation, info = self.env.reset(seed=seed, options=options)
@@ -80,12 +80,12 @@ class SafeVectorEnv(VectorWrapper):
     def __init__(self, env: VectorEnv[Any, Any, Any]) -> None:
         super().__init__(env)
         try:
-            setup = env.unwrapped.get_attr("setup")[0]  # type: ignore[attr-defined]
+            task = env.unwrapped.get_attr("task")[0]  # type: ignore[attr-defined]
         except AttributeError:
             raise InputError(
                 f"the safety filter needs a vector of sonargym's envs, not {env}"
             ) from None
-        self._filters = _Filters(setup, env.num_envs)
+        self._filters = _Filters(task, env.num_envs)
 
     def reset(self, *, seed: Any = None, options: Info | None = None) -> tuple[Any, Info]:
         observations, infos = self.env.reset(seed=seed, options=options)
@@ -104,9 +104,9 @@ class SafeVectorEnv(VectorWrapper):
 class _Filters:
     """A filter for each of some envs, and the readings that it has yet to take in."""
 
-    def __init__(self, setup: WallSetup | GoalSetup, count: int) -> None:
-        self._filters = StructArray([build_action_filter(setup) for _ in range(count)])
-        sensors = len(setup.robot.sonar.sensors)
+    def __init__(self, task: Task, count: int) -> None:
+        self._filters = StructArray([build_action_filter(task) for _ in range(count)])
+        sensors = len(task.robot.sonar.sensors)
         shapes = [(count, sensors), (count, sensors), (count, 3), (count,), (count,)]
         self._readings = _Readings(*map(np.zeros, shapes))
         self._last_odometry = np.zeros((count, 3))
@@ -146,7 +146,8 @@ def _filter_all(
     for row in range(len(actions)):
         action_filter = load_struct(slots[row], sample)
         scan = action_filter.safety.memory.scan
-        now = before = Pose(odometry[row, 0], odometry[row, 1], odometry[row, 2])
+        now = Pose(odometry[row, 0], odometry[row, 1], odometry[row, 2])
+        before = now
         if time[row] == 0.0:  # an episode begins
             reset_filter(action_filter)
         else:

@@ -17,8 +17,14 @@ from sonargym.worlds.world import World
 
 OVERSAMPLING = 2
 DASHES = 6
-SOLID, FLOOR, TRAIL, HULL, GOAL = "#dfe1e5", "#ffffff", "#2f6fde", "#202226", "#d92d73"
-ECHO_CONE, SILENT_CONE, BOUNCED_RAY = "#22a06b55", "#8a8f9820", "#f0801890"
+SOLID = "#dfe1e5"
+FLOOR = "#ffffff"
+TRAIL = "#2f6fde"
+HULL = "#202226"
+GOAL = "#d92d73"
+ECHO_CONE = "#22a06b55"
+SILENT_CONE = "#8a8f9820"
+BOUNCED_RAY = "#f0801890"
 REFLECTOR = "#c62828"  # a corner or a round thing that echoes
 
 
@@ -26,9 +32,11 @@ class TopView:
     """Draws frames of `size` pixels. Coordinates are metres in the world."""
 
     def __init__(self, world: World, robot: Robot, size: tuple[int, int]) -> None:
-        self.world, self._robot = world, robot
+        self.world = world
+        self._robot = robot
         left, bottom, right, top = world.free_space.bounds
-        width, height = OVERSAMPLING * size[0], OVERSAMPLING * size[1]
+        width = OVERSAMPLING * size[0]
+        height = OVERSAMPLING * size[1]
         self._zoom = 0.94 * min(width / (right - left), height / (top - bottom))
         self._origin = (
             np.array([width - self._zoom * (left + right), height + self._zoom * (bottom + top)])

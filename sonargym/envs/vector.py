@@ -1,4 +1,4 @@
-"""What `gymnasium.make_vec` calls: native envs on `kinematic`, and one single env after another elsewhere."""
+"""What `gymnasium.make_vec` calls: native envs on `kinematic`, and a loop over envs elsewhere."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -11,8 +11,7 @@ from sonargym.arguments import Within, checked
 from sonargym.envs.base import RobotEnv
 from sonargym.envs.checked_vector import CheckedVectorEnv
 from sonargym.envs.goal_seeking import GoalSeekingEnv
-from sonargym.envs.native import NativeTask, NativeVectorEnv
-from sonargym.envs.native_tasks import GOAL, WALL
+from sonargym.envs.native import NativeVectorEnv
 from sonargym.envs.wall_following import WallFollowingEnv
 from sonargym.errors import InputError, choose
 from sonargym.robots.simulators.kinematic import KinematicBackend
@@ -23,18 +22,22 @@ MAX_ENVS = 1_000_000
 
 def make_wall_envs(num_envs: int = 1, **settings: Any) -> SyncVectorEnv:
     """Several `WallFollowingEnv` as one; see `make_envs`."""
-    return make_envs(WallFollowingEnv, WALL, num_envs, **settings)
+    return make_envs(WallFollowingEnv, num_envs, **settings)
 
 
 def make_goal_envs(num_envs: int = 1, **settings: Any) -> SyncVectorEnv:
     """Several `GoalSeekingEnv` as one; see `make_envs`."""
-    return make_envs(GoalSeekingEnv, GOAL, num_envs, **settings)
+    return make_envs(GoalSeekingEnv, num_envs, **settings)
+
+
+def make_task_envs(num_envs: int = 1, **settings: Any) -> SyncVectorEnv:
+    """Several `RobotEnv` as one; see `make_envs`."""
+    return make_envs(RobotEnv, num_envs, **settings)
 
 
 @checked
 def make_envs(
     single: Callable[..., RobotEnv],
-    task: NativeTask,
     num_envs: Annotated[int, Within(1, MAX_ENVS)],
     *,
     world_per_env: Sequence[WorldLike] | None = None,
@@ -42,17 +45,21 @@ def make_envs(
     max_episode_steps: Annotated[int, Within(1, 10**18)] | None = None,
     **settings: Any,
 ) -> SyncVectorEnv:
-    """`num_envs` envs, each made with the single env's `settings`.
+    """Several envs as one.
 
-    From a list in `world`, each sub-env draws its own at every reset. With `world_per_env` instead,
-    sub-env i keeps world i. `max_episode_steps` truncates episodes sooner than the task does.
+    Args:
+        single: The class of each.
+        num_envs: How many there are.
+        world_per_env: Sub-env i keeps world i. From a list in `world`, each draws at every reset.
+        autoreset_mode: Gymnasium's.
+        max_episode_steps: Truncates episodes sooner than the task does.
+        settings: The arguments of each env.
     """
     modes = [mode.value for mode in AutoresetMode]
     mode_name = getattr(autoreset_mode, "value", autoreset_mode)
     mode = AutoresetMode(choose("autoreset mode (autoreset_mode)", mode_name, modes))
     if world_per_env is None:
         first = single(**settings)
-        settings.pop("goal", None)  # the worlds are loaded once for all, and now hold it
         others = [settings | {"world": first.worlds}] * (num_envs - 1)
     elif "world" in settings or len(world_per_env) != num_envs:
         raise InputError(
@@ -64,7 +71,7 @@ def make_envs(
     makers: list[Callable[[], RobotEnv]] = [partial(_made, first)]
     makers += [partial(single, **each) for each in others]
     if type(first.backend) is KinematicBackend and first.render_mode != "human":
-        return NativeVectorEnv(makers, task, mode, max_episode_steps)
+        return NativeVectorEnv(makers, mode, max_episode_steps)
     limited = [partial(_limited, make, max_episode_steps) for make in makers]
     return CheckedVectorEnv(limited, autoreset_mode=mode)
 

@@ -29,7 +29,8 @@ class Line(NamedTuple):
 
 def compare(evaluation: Evaluation) -> Iterator[Line]:
     """For each agent, a line for each world; and with several worlds, one over them all."""
-    first, keys = next(iter(evaluation.agents)), [column.key for column in evaluation.trial.columns]
+    first = next(iter(evaluation.agents))
+    keys = [column.key for column in evaluation.task.columns]
     groups = {world: [world] for world in evaluation.worlds}
     if len(groups) > 1:
         groups[overall_name(list(groups))] = list(groups)

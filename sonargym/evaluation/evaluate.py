@@ -1,31 +1,35 @@
 """`evaluate`: agents side by side in the same worlds, on the same seeds."""
 
 import os
-from collections.abc import Mapping, Sequence
-from typing import Annotated
+from collections.abc import Iterable, Mapping, Sequence
 
-from sonargym.arguments import Seed, Within, checked
-from sonargym.controllers.files import Controller
-from sonargym.controllers.goal_setup import GoalSetup
-from sonargym.controllers.setup import Side, WallSetup
-from sonargym.controllers.tasks import Perception, Task, task_setup
-from sonargym.controllers.wall_follower import WallController
-from sonargym.envs.base import listed
-from sonargym.envs.goal_course import Goal
+from sonargym.arguments import Seed, checked
+from sonargym.controllers.controller import Controller
+from sonargym.controllers.fuzzy import RuleBase
+from sonargym.envs.checks import listed
 from sonargym.errors import InputError
-from sonargym.evaluation.agents import AgentLike, agent_name, resolve_agent
-from sonargym.evaluation.following import FollowingTrial
-from sonargym.evaluation.goal_trial import GoalTrial
+from sonargym.evaluation.agents import (
+    Agent,
+    AgentLike,
+    Resolved,
+    agent_name,
+    ready_agent,
+    resolve_agent,
+    task_of,
+)
 from sonargym.evaluation.reports.output import write_results
 from sonargym.evaluation.reports.video import write_videos
 from sonargym.evaluation.results import Evaluation, Runs, run_all
-from sonargym.evaluation.runs import Trial
-from sonargym.evaluation.wall_trial import WallTrial
 from sonargym.output.folder import REPORT_FILES, optional_folder
 from sonargym.output.names import distinct
 from sonargym.progress import Progress, silent
 from sonargym.robots.backend import Simulator
 from sonargym.robots.description import RobotLike
+from sonargym.tasks.catalog import TaskName, choose_task
+from sonargym.tasks.goal.task import Goal
+from sonargym.tasks.task import Task
+from sonargym.tasks.wall.perception.settings import PerceptionKind
+from sonargym.tasks.wall.task import Seconds, Side
 from sonargym.worker_process import Workers
 from sonargym.worlds.catalog import WorldLike
 from sonargym.worlds.world import World
@@ -36,7 +40,7 @@ def evaluate(
     agents: AgentLike | Sequence[AgentLike] | Mapping[str, AgentLike],
     worlds: WorldLike | Sequence[WorldLike] | None = None,
     *,
-    task: Task | None = None,
+    task: Task | TaskName | None = None,
     runs: Runs = 10,
     seed: Seed = 0,
     backend: Simulator = "bullet",
@@ -45,10 +49,10 @@ def evaluate(
     wall_distance: float | None = None,
     top_speed: float | None = None,
     goal: Goal | None = None,
-    perception: Perception | None = None,
+    perception: PerceptionKind | None = None,
     recovery: bool | None = None,
     safety: bool = False,
-    seconds: Annotated[float, Within(1, 36_000)] | None = None,
+    seconds: Seconds | None = None,
     random_start: bool = False,
     workers: Workers | None = None,
     out: str | os.PathLike[str] | None = None,
@@ -56,54 +60,59 @@ def evaluate(
     overwrite: bool = False,
     progress: Progress = silent,
 ) -> Evaluation:
-    """Run each agent `runs` times in each world, and write the report to `out`, if given.
+    """Run each agent in each world, and write the report.
 
-    The task ("wall" or "goal"), the robot and their settings default to those that the first
-    controller was made for. The worlds default to A to F, after `slalom` and `three-goals` for goal
-    seeking. `goal` replaces each world's goals with a point (ahead, left), in metres from its start.
-    `perception` and `recovery` replace those of each fuzzy wall follower; no recovery means no safety
-    filter either. `safety` puts that filter behind every agent that lacks it. With `seconds`, a run is
-    to follow the wall for that long, perhaps from a `random_start`, rather than to lap.
-    `video` also writes a GIF for each agent and world to `out`. A long evaluation uses `workers`
-    processes, by default one for each core; the results are the same for any number.
+    The task and its settings default to those that the first controller was made for.
+
+    Args:
+        agents: One, a list, or a dict that names them; see docs/agents.md for their forms.
+        worlds: Names, files or `World`s; by default the task's, which for walls are A to F.
+        task: A name, or a `Task` with its settings.
+        runs: Of each agent in each world.
+        seed: Every agent gets the same noise and starts from it.
+        backend: The simulator.
+        robot: A shipped name, a file or a `Robot`.
+        side: Which wall to follow.
+        wall_distance: m from the hull.
+        top_speed: m/s.
+        goal: In place of each world's goals: metres ahead of its start, and to the left.
+        perception: The kind, in place of that of each fuzzy wall follower.
+        recovery: Whether those have recovery and the safety filter, in place of their own choice.
+        safety: Puts the safety filter behind every agent that lacks it.
+        seconds: The length of a run; a wall follower then follows for that long, and doesn't lap.
+        random_start: With `seconds`: each run starts at any free pose.
+        workers: Processes for a long evaluation; by default one a core. Results don't depend on it.
+        out: The folder for the report; without it, nothing is written.
+        video: Also writes a GIF for each agent and world.
+        overwrite: Whether results that are already in `out` may be replaced.
+        progress: Is told how far each stage has come.
     """
     if not isinstance(agents, Mapping):
         agents = dict(zip(distinct(map(agent_name, listed(agents))), listed(agents), strict=True))
     if not agents:
         raise InputError("give at least one agent; on the command line, before --worlds")
     resolved = {name: resolve_agent(agent) for name, agent in agents.items()}
-    controllers_first = sorted(resolved.values(), key=lambda each: not isinstance(each, Controller))
-    setups = (getattr(each, "setup", None) for each in controllers_first)
-    made_for = next((each for each in setups if isinstance(each, WallSetup | GoalSetup)), None)
-    setup = task_setup(
-        made_for, task, robot, side, wall_distance, top_speed, has_goal=goal is not None
+    chosen = choose_task(
+        None if isinstance(task, Task) else _first_task(resolved.values()),
+        task,
+        robot=robot,
+        side=side,
+        wall_distance=wall_distance,
+        top_speed=top_speed,
+        goal=goal,
+        seconds=seconds,
+        random_start=random_start or None,
     )
-    trial: Trial
-    if random_start and seconds is None:
-        raise InputError(
-            "a random start has no lap; say how long to follow the wall with --seconds"
-        )
-    if isinstance(setup, WallSetup):
-        trial = (
-            WallTrial(setup) if seconds is None else FollowingTrial(setup, seconds, random_start)
-        )
-    elif (perception, recovery, seconds) == (None, None, None):
-        trial = GoalTrial(setup, goal)
-    else:
-        raise InputError(
-            "perception, recovery and seconds are settings of the task 'wall', not of 'goal'"
-        )
+    if (perception, recovery) != (None, None) and not chosen.has_recovery:
+        raise InputError(f"perception and recovery are not settings of the task {chosen.name!r}")
     ready = {
-        name: trial.agent(
-            agent.but(perception, recovery) if isinstance(agent, WallController) else agent
-        )
-        for name, agent in resolved.items()
+        name: _ready(name, agent, chosen, perception, recovery) for name, agent in resolved.items()
     }
-    loaded = load_worlds(trial, worlds)
+    loaded = load_worlds(chosen, worlds)
     if video and out is None:
         raise InputError("videos need a folder to go to; give `out`")
     with optional_folder(out, REPORT_FILES, overwrite) as folder:
-        evaluation = run_all(trial, ready, loaded, runs, seed, backend, progress, workers, safety)
+        evaluation = run_all(chosen, ready, loaded, runs, seed, backend, progress, workers, safety)
         if folder:
             with folder.replacing() as staged:
                 write_results(staged, evaluation, progress=progress)
@@ -112,11 +121,26 @@ def evaluate(
     return evaluation
 
 
-def load_worlds(trial: Trial, worlds: WorldLike | Sequence[WorldLike] | None) -> dict[str, World]:
-    """The worlds by their names in tables, each checked before anything is run."""
-    loaded = [
-        trial.world(world) for world in listed(trial.default_worlds if worlds is None else worlds)
-    ]
+def load_worlds(task: Task, worlds: WorldLike | Sequence[WorldLike] | None) -> dict[str, World]:
+    """The worlds by their names in tables, each checked for the task; with None, its own."""
+    loaded = list(map(task.load_world, listed(task.default_worlds if worlds is None else worlds)))
     if not loaded:
         raise InputError("give at least one world")
     return dict(zip(distinct(world.name for world in loaded), loaded, strict=True))
+
+
+def _first_task(agents: Iterable[Resolved]) -> Task | None:
+    """That of the first controller; or else of the first agent that tells."""
+    ordered = sorted(agents, key=lambda agent: not isinstance(agent, Controller))
+    return next(filter(None, map(task_of, ordered)), None)
+
+
+def _ready(
+    name: str, agent: Resolved, task: Task, perception: str | None, recovery: bool | None
+) -> Agent:
+    try:
+        if isinstance(agent, Controller) and isinstance(agent.policy, RuleBase):
+            agent = agent.but(perception, recovery)
+        return ready_agent(agent, task)
+    except InputError as error:
+        raise InputError(f"agent {name!r}: {error}") from None

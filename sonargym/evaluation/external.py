@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sonargym.compiled import Floats
-from sonargym.controllers.observation import MAX_AGE
 from sonargym.errors import InputError
 from sonargym.evaluation.time_limit import SECONDS, Hang, TimeLimit
+from sonargym.tasks.catalog import task_classes
+from sonargym.tasks.observation import MAX_AGE
 
-WALL_INPUTS = 4
 MAX_MESSAGE = 500  # characters
 
 
@@ -58,6 +58,11 @@ class ExternalAgent:
             self.observation, str
         ):  # some keep their last observation under that name
             self.observation = _kind_of(getattr(policy, "observation_space", None))
+
+    @property
+    def origin(self) -> dict[str, object]:
+        """What `why_unfinished` reads."""
+        return {"unfinished": getattr(self.policy, "unfinished", None)}
 
     @property
     def interventions(self) -> int:
@@ -116,7 +121,10 @@ def blame(error: BaseException) -> str:
 def _kind_of(space: Any) -> str:
     """The kind of observation that a policy was trained on, going by its observation space."""
     high = np.ravel(getattr(space, "high", [0])).astype(np.float32)
-    return "wall" if len(high) == WALL_INPUTS else "timed" if _has_ages(high) else "ranges"
+    for task in task_classes():
+        if len(high) == len(task.input_bounds):
+            return task.name
+    return "timed" if _has_ages(high) else "ranges"
 
 
 def _has_ages(high: Floats) -> bool:

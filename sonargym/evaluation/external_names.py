@@ -14,7 +14,7 @@ from pathlib import Path
 from types import ModuleType
 
 from sonargym.errors import InputError, choose, require_library
-from sonargym.evaluation.external import ExternalAgent, RandomAgent, blame
+from sonargym.evaluation.external import RandomAgent, blame
 
 SB3_ALGORITHMS = ("a2c", "ddpg", "ppo", "sac", "td3")
 
@@ -43,17 +43,15 @@ def external_name(name: str) -> str:
     return "random" if _is_random(name) else name.rpartition(":")[2]
 
 
-def load_external(name: str) -> RandomAgent | ExternalAgent:
-    """A new agent.
+def load_external(name: str) -> object:
+    """What a name stands for. Call it within `as_input_error`.
 
     Args:
         name: `random`, `module:name`, `file.py:name` or `sb3:ALGORITHM:model.zip`.
     """
     if _is_random(name):
         return RandomAgent()
-    with _as_input_error(name):
-        load = _sb3_model if _is_sb3(name) else _python_object
-        return ExternalAgent(load(name))
+    return _sb3_model(name) if _is_sb3(name) else _python_object(name)
 
 
 def _is_random(name: str) -> bool:
@@ -65,7 +63,7 @@ def _is_sb3(name: str) -> bool:
 
 
 @contextmanager
-def _as_input_error(name: str) -> Iterator[None]:
+def as_input_error(name: str) -> Iterator[None]:
     """Turn whatever loading raises into an `InputError` that names the author's failing line."""
     try:
         yield

@@ -19,13 +19,12 @@ from functools import partial
 from itertools import product, starmap
 from typing import NamedTuple
 
-from sonargym.controllers.goal_seeker import GoalSeeker
-from sonargym.controllers.pid import PidFollower
-from sonargym.controllers.wall_follower import WallFollower
+from sonargym.controllers.controller import ControllerAgent
 from sonargym.envs.base import RobotEnv
 from sonargym.evaluation.agents import Agent
 from sonargym.evaluation.external import RandomAgent
-from sonargym.evaluation.runs import Run, Trial, run_once, run_seed
+from sonargym.evaluation.runs import Run, env_for, run_once, run_seed
+from sonargym.tasks.task import Task
 from sonargym.worker_process import WorkerError, WorkerProcess
 from sonargym.worlds.world import World
 
@@ -42,7 +41,7 @@ class RunKey(NamedTuple):
 class Driver:
     """Does any run of an evaluation, and keeps its env until the agent or the world changes."""
 
-    trial: Trial
+    task: Task
     agents: Mapping[str, Agent]
     worlds: Mapping[str, World]
     seed: int
@@ -56,10 +55,9 @@ class Driver:
         pair = (key.agent, key.world)
         if pair not in self._envs:
             self.close()
-            observation = getattr(agent, "observation", "ranges")
-            self._envs[pair] = self.trial.env(world, self.backend, observation)
+            self._envs[pair] = env_for(agent, self.task, world, self.backend)
         seed = run_seed(self.seed, world, key.number)
-        return run_once(self.trial, self._envs[pair], agent, seed, self.safety)
+        return run_once(self._envs[pair], agent, seed, self.safety)
 
     def close(self) -> None:
         while self._envs:
@@ -96,12 +94,8 @@ def run_in_parallel(
 
 def _factory(agent: Agent) -> Callable[[], Agent] | None:
     """How a worker makes an agent of ours, whose runs don't depend on each other."""
-    if type(agent) is WallFollower:
-        return partial(WallFollower, agent.controller, agent.setup)
-    if type(agent) is GoalSeeker:
-        return partial(GoalSeeker, agent.controller, agent.setup)
-    if type(agent) is PidFollower:
-        return partial(PidFollower, agent.setup, agent.gains, agent.perception)
+    if type(agent) is ControllerAgent:
+        return partial(ControllerAgent, agent.controller, agent.task)
     if type(agent) is RandomAgent:
         return partial(copy.copy, agent)
     return None
@@ -140,8 +134,9 @@ class _Pool:
             name: replace(world) for name, world in self._driver.worlds.items()
         }  # without caches
         plan = replace(self._driver, agents={}, worlds=worlds)  # and so without envs
-        # An IndexError is the end of the queue. After any other, the caller does what is left.
-        with suppress(IndexError, WorkerError, pickle.PicklingError):
+        # An IndexError is the end of the queue. After any other error, as for a policy that
+        # can't be pickled, the caller does what is left.
+        with suppress(IndexError, WorkerError, pickle.PicklingError, AttributeError):
             worker.call(_begin, plan, self._factories)
             while (key := self.queue.pop()) not in self.done:
                 self.done[key] = worker.call(_run, key)

@@ -10,8 +10,9 @@ from sonargym.controllers.unfinished import unfinished_note, why_unfinished
 from sonargym.errors import InputError
 from sonargym.evaluation.agents import Agent
 from sonargym.evaluation.parallel import Driver, RunKey, run_in_parallel
-from sonargym.evaluation.runs import Run, Trial
+from sonargym.evaluation.runs import Run, env_for
 from sonargym.progress import Progress, silent
+from sonargym.tasks.task import Task
 from sonargym.threads import cores
 from sonargym.worlds.world import World
 
@@ -27,7 +28,7 @@ Runs = Annotated[int, Within(1, 100_000)]
 
 @dataclass(frozen=True)
 class Evaluation:
-    trial: Trial
+    task: Task
     backend: str
     seed: int
     agents: Mapping[str, Agent]
@@ -64,7 +65,7 @@ class Evaluation:
             **_safety_summary(runs),
             **{
                 key: fmean(each[key] for each in measured) if measured else None
-                for key, _, _ in self.trial.columns
+                for key, _, _ in self.task.columns
             },
         }
 
@@ -99,7 +100,7 @@ def _safety_summary(runs: list[Run]) -> dict[str, Any]:
 
 
 def run_all(
-    trial: Trial,
+    task: Task,
     agents: Mapping[str, Agent],
     worlds: Mapping[str, World],
     runs: int,
@@ -110,16 +111,15 @@ def run_all(
     safety: bool = False,
 ) -> Evaluation:
     """Run each agent `runs` times in each world, in `workers` processes or one for each core."""
-    kinds = {name: getattr(agent, "observation", "ranges") for name, agent in agents.items()}
-    for name, kind in kinds.items():  # now, and not once the other agents have driven
+    for name, agent in agents.items():  # refuse now, and not once the other agents have driven
         try:
-            trial.env(next(iter(worlds.values())), "kinematic", kind).close()
+            env_for(agent, task, next(iter(worlds.values())), "kinematic").close()
         except InputError as error:
             raise InputError(f"agent {name!r}: {error}") from None
     step = f"Driving in {backend}"
     total = len(agents) * len(worlds) * runs
     progress(step, 0, total)
-    driver = Driver(trial, agents, worlds, seed, backend, safety)
+    driver = Driver(task, agents, worlds, seed, backend, safety)
     workers = workers or cores()
     done = run_in_parallel(driver, runs, workers, lambda count: progress(step, count, total))
     by_pair = {
@@ -127,4 +127,4 @@ def run_all(
         for agent in agents
         for world in worlds
     }
-    return Evaluation(trial, backend, seed, agents, worlds, by_pair, safety)
+    return Evaluation(task, backend, seed, agents, worlds, by_pair, safety)

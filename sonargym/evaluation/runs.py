@@ -1,55 +1,22 @@
 """One run of one agent in one world, for any task."""
 
 import hashlib
-from collections.abc import Callable, Mapping
-from typing import NamedTuple, Protocol
+from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 import shapely
 
 from sonargym.compiled import Floats
-from sonargym.envs.base import RobotEnv, checked_action
+from sonargym.envs.base import RobotEnv
+from sonargym.envs.checks import checked_action
 from sonargym.envs.safety import SafeEnv
-from sonargym.evaluation.agents import Agent, AgentLike
+from sonargym.evaluation.agents import Agent
 from sonargym.evaluation.external import blame
-from sonargym.evaluation.laps import COMPLETED, ERROR, OUTCOMES, RUNNING
-from sonargym.plane import Pose
-from sonargym.worlds.catalog import WorldLike
+from sonargym.tasks.task import Task
+from sonargym.tasks.track import COMPLETED, ERROR, OUTCOMES, RUNNING, TRACK_COLUMNS
 from sonargym.worlds.memory import per_world
 from sonargym.worlds.world import World
-
-
-class Column(NamedTuple):
-    """A metric: its key in `report.json`, and its heading and decimals in tables."""
-
-    key: str
-    heading: str
-    decimals: int
-
-
-class Trial(Protocol):
-    """A task as the evaluation sees it."""
-
-    task: str
-    columns: tuple[Column, ...]
-    default_worlds: tuple[str, ...]
-    top_speed: float  # m/s
-
-    def settings(self) -> dict[str, object]:
-        """What the report should say of the robot and the task."""
-
-    def world(self, world: WorldLike) -> World:
-        """The world, checked to suit the task."""
-
-    def agent(self, agent: AgentLike) -> Agent: ...
-
-    def env(self, world: World, backend: str, observation: str) -> RobotEnv: ...
-
-    def referee(self, env: RobotEnv) -> Callable[[Pose, bool], int]:
-        """For an env that was just reset: the outcome, given each step's true pose and bumper."""
-
-    def measure(self, world: World, track: Floats) -> Mapping[str, float]:
-        """The metrics of a completed run."""
 
 
 class Run(NamedTuple):
@@ -57,9 +24,7 @@ class Run(NamedTuple):
     track: Floats  # TRACK_COLUMNS, a row per control period from t = 0
     metrics: Mapping[str, float] | None  # of a completed run
     interventions: int
-    safety_actions: (
-        int | None
-    )  # periods in which the safety filter changed the action; None without one
+    safety_actions: int | None  # periods in which the safety filter acted; None without one
     error: str  # what the agent did wrong, if the outcome is "error"
 
 
@@ -77,35 +42,47 @@ def _world_key(world: World) -> int:
     return int.from_bytes(hashlib.sha256(text.encode()).digest()[:8])
 
 
-def run_once(trial: Trial, env: RobotEnv, agent: Agent, seed: int, safety: bool = False) -> Run:
-    """Drive until the referee ends the run. The agent is given the observation and nothing else.
+def env_for(agent: Agent, task: Task, world: World, backend: str) -> RobotEnv:
+    """An env that gives the agent the kind of observation that it wants."""
+    return RobotEnv(
+        task, world, backend=backend, observation=getattr(agent, "observation", "ranges")
+    )
 
-    With `safety`, an agent that has no safety filter of its own gets one.
+
+def run_once(env: RobotEnv, agent: Agent, seed: int, safety: bool = False) -> Run:
+    """Drive until the task ends the run. The agent is given the observation and nothing else.
+
+    Args:
+        seed: For the env's reset.
+        safety: Whether an agent that has no safety filter of its own gets one.
     """
     is_wrapped = safety and getattr(agent, "safety_actions", None) is None
     driven = SafeEnv(env) if is_wrapped else env
-    filtered = 0
     observation, info = driven.reset(seed=seed)
-    judge = trial.referee(env)
-    rows = [(0.0, *info["pose"].tolist(), info["speed"])]
-    outcome, error = RUNNING, ""
+    track = np.empty((env.episode.step_limit + 1, len(TRACK_COLUMNS)))
+    track[0] = 0.0, *info["pose"].tolist(), info["speed"]
+    rows = 1
+    filtered = 0
+    outcome = RUNNING
+    error = ""
     while outcome == RUNNING:
         try:
-            if len(rows) == 1 and hasattr(agent, "reset"):
+            if rows == 1 and hasattr(agent, "reset"):
                 agent.reset()
             action = checked_action(agent.act(observation))
         except KeyboardInterrupt:
             raise
         except BaseException as failure:  # `sys.exit` too
-            outcome, error = ERROR, blame(failure)
+            outcome = ERROR
+            error = blame(failure)
             break
         observation, _, _, _, info = driven.step(action)  # type: ignore[arg-type]
         filtered += info.get("filtered", False)
-        pose = Pose(*info["pose"].tolist())
-        rows.append((info["time"], *pose, info["speed"]))
-        outcome = judge(pose, info["bumper"])
-    track = np.array(rows)
-    metrics = trial.measure(env.world, track) if outcome == COMPLETED else None
+        track[rows] = info["time"], *info["pose"].tolist(), info["speed"]
+        rows += 1
+        outcome = env.episode.judge(track[:rows], info["bumper"])
+    track = track[:rows].copy()
+    metrics = env.task.measure(env.world, track) if outcome == COMPLETED else None
     safety_actions = filtered if is_wrapped else getattr(agent, "safety_actions", None)
     interventions = int(getattr(agent, "interventions", 0))
     return Run(OUTCOMES[outcome], track, metrics, interventions, safety_actions, error)

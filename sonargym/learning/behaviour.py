@@ -52,10 +52,8 @@ class Behaviour:
                 f"give a precision for each of {', '.join(names)}; there are {len(self.precisions)}"
             )
         counts = list(map(_value_count, variables, self.precisions))
-        examples, actions = (
-            math.prod(counts[: len(self.inputs)]),
-            math.prod(counts[len(self.inputs) :]),
-        )
+        examples = math.prod(counts[: len(self.inputs)])
+        actions = math.prod(counts[len(self.inputs) :])
         labels = max(
             math.prod(len(variable.labels) for variable in side)
             for side in (self.inputs, self.outputs)

@@ -36,7 +36,8 @@ def blocks(count: int) -> list[slice]:
 
 def generate_examples(behaviour: Behaviour) -> Examples:
     """Try every action in every state. Among equally good actions, the smallest is taken."""
-    states, actions = behaviour.states(), behaviour.actions()
+    states = behaviour.states()
+    actions = behaviour.actions()
     actions = actions[np.argsort(np.round(np.square(actions).sum(axis=1), 9), kind="stable")]
 
     def best_in(block: slice) -> tuple[Ints, Floats]:
@@ -56,10 +57,8 @@ def generate_examples(behaviour: Behaviour) -> Examples:
 
 def search_space(behaviour: Behaviour, examples: Examples) -> SearchSpace:
     """An example belongs to the subspace of its best-matching labels, or to each of those that tie."""
-    antecedents, consequents = (
-        label_combinations(behaviour.inputs),
-        label_combinations(behaviour.outputs),
-    )
+    antecedents = label_combinations(behaviour.inputs)
+    consequents = label_combinations(behaviour.outputs)
     belongs = best_matches(behaviour.inputs, antecedents, examples.states)
     suggests = best_matches(behaviour.outputs, consequents, examples.actions)
     is_candidate = belongs.T.astype(np.float32) @ suggests.astype(np.float32) > 0

@@ -40,10 +40,8 @@ def _find_matches(degrees: Floats) -> Matches:
         4 * first[example] + np.arange(len(example)) - np.repeat(np.cumsum(counts) - counts, counts)
     )
     matches = Matches(first, np.zeros((first[-1], 4), np.uint32), np.zeros((first[-1], 4), float32))
-    matches.subspaces.flat[slots], matches.degrees.flat[slots] = (
-        subspace,
-        degrees[example, subspace],
-    )
+    matches.subspaces.flat[slots] = subspace
+    matches.degrees.flat[slots] = degrees[example, subspace]
     return matches
 
 
@@ -58,10 +56,8 @@ class Fitness:
 
     def __init__(self, behaviour: Behaviour, examples: Examples, antecedents: Ints) -> None:
         self._score = behaviour.fill_scores
-        self._states, self._best_scores = (
-            examples.states.astype(float32),
-            examples.scores.astype(float32),
-        )
+        self._states = examples.states.astype(float32)
+        self._best_scores = examples.scores.astype(float32)
         self._matches = _find_matches(
             matching_degrees(behaviour.inputs, antecedents, examples.states)
         )
@@ -85,19 +81,22 @@ class Fitness:
 
     def _errors(self, terms: Floats) -> Floats:
         """f for each lane of an array of shape (rules, outputs + 1, lanes), which holds each w·P, then w."""
-        outputs, width = terms.shape[1] - 1, terms.shape[2]
+        outputs = terms.shape[1] - 1
+        width = terms.shape[2]
         terms = terms.reshape(len(terms), -1)
         errors = _aligned(len(self._blocks), width)
         errors[...] = 0
         pending = iter(enumerate(self._blocks))
 
         def work(_: int) -> None:
-            sums, memory = _aligned(terms.shape[1]), _aligned((outputs + 1) * BLOCK, width)
+            sums = _aligned(terms.shape[1])
+            memory = _aligned((outputs + 1) * BLOCK, width)
             for index, block in pending:
                 results = memory[: (outputs + 1) * (block.stop - block.start)].reshape(
                     outputs + 1, -1, width
                 )
-                actions, scores = results[:outputs], results[outputs]
+                actions = results[:outputs]
+                scores = results[outputs]
                 _infer(*self._matches, block.start, terms, sums, actions)
                 self._score(self._states[block], actions, scores)
                 _add_errors(self._best_scores[block], scores, errors[index])
@@ -122,16 +121,24 @@ def _infer(
         for column in range(len(sums)):
             sums[column] = 0.0
         for match in range(first[start + row], first[start + row + 1]):
-            m, rules = degrees[match], subspaces[match]
-            m0, m1, m2, m3 = m[0], m[1], m[2], m[3]
-            t0, t1, t2, t3 = terms[rules[0]], terms[rules[1]], terms[rules[2]], terms[rules[3]]
+            m = degrees[match]
+            rules = subspaces[match]
+            m0 = m[0]
+            m1 = m[1]
+            m2 = m[2]
+            m3 = m[3]
+            t0 = terms[rules[0]]
+            t1 = terms[rules[1]]
+            t2 = terms[rules[2]]
+            t3 = terms[rules[3]]
             for column in range(len(sums)):
                 sums[column] += (
                     m0 * t0[column] + m1 * t1[column] + m2 * t2[column] + m3 * t3[column]
                 )
         totals = sums[outputs * width :]
         for output in range(outputs):
-            target, source = actions[output, row], sums[output * width :]
+            target = actions[output, row]
+            source = sums[output * width :]
             for column in range(width):
                 target[column] = source[column] / max(totals[column], float32(1e-30))
 
@@ -140,7 +147,8 @@ def _infer(
 def _add_errors(best_scores: Floats, scores: Floats, errors: Floats) -> None:
     one = float32(1.0)
     for row in range(len(best_scores)):
-        best, row_scores = best_scores[row] + one, scores[row]
+        best = best_scores[row] + one
+        row_scores = scores[row]
         for column in range(len(errors)):
             shortfall = one - best / (row_scores[column] + one)  # 1 - h
             g = shortfall * float32(OMEGA) + one if shortfall >= 0.0 else _exp(shortfall)

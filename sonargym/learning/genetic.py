@@ -1,87 +1,84 @@
-"""The generational scheme of section 3.3, on DEAP: linear ranking, universal sampling and elitism."""
+"""The generational scheme of section 3.3: linear ranking, universal sampling and elitism."""
 
 import random
 from abc import abstractmethod
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
 
 import numpy as np
-from deap import base, tools
+from deap import tools
 
-from sonargym.compiled import Ints
 from sonargym.learning.behaviour import Behaviour
-from sonargym.learning.search import Population, Search, WcorSettings
-
-
-@dataclass(slots=True, order=True)
-class _Chance:
-    """Eq. 24's probability, shaped like a DEAP fitness. Universal sampling needs positive scores to maximise."""
-
-    values: tuple[float]
-
-
-@dataclass(slots=True)
-class _Rank:
-    rank: int
-    fitness: _Chance
-
-
-@contextmanager
-def seeded_deap(seed: int) -> Iterator[None]:
-    """DEAP draws from the global generator: seed it for a while, then give the caller's state back."""
-    state = random.getstate()
-    random.seed(seed)
-    try:
-        yield
-    finally:
-        random.setstate(state)
+from sonargym.learning.individuals import Individual
+from sonargym.learning.search import Search, WcorSettings
 
 
 class GeneticSearch(Search):
+    """Its toolbox also has `select`, `mate`, `mutate` and `clone`, with DEAP's usual signatures."""
+
     def __init__(self, behaviour: Behaviour, settings: WcorSettings, seed: int) -> None:
         super().__init__(behaviour, settings, seed)
-        copies = np.linspace(2 - settings.worst_copies, settings.worst_copies, settings.population)
-        ranks = [_Rank(rank, _Chance((share,))) for rank, share in enumerate(copies.tolist())]
-        self.toolbox = base.Toolbox()
-        self.toolbox.register(
-            "select", tools.selStochasticUniversalSampling, ranks, settings.population
-        )
-        self.toolbox.register("cross_genes", tools.cxTwoPoint)
+        self.toolbox.register("select", select_by_rank, worst_copies=settings.worst_copies)
+        self.toolbox.register("mate", tools.cxTwoPoint)
+        self.toolbox.register("mutate", self._mutate)
+        self.toolbox.register("clone", Individual.__deepcopy__, memo=None)
+        self._crossover = settings.crossover if len(self._choices) > 1 else 0.0
 
     @abstractmethod
-    def _vary(self, children: Population, pairs: Ints, mutants: Ints) -> None:
-        """Cross those pairs of rows, mutate those rows, and score what changed."""
+    def _vary(self, parents: list[Individual]) -> list[Individual]:
+        """Their offspring by crossover and mutation. The parents stay as they are."""
 
-    def _next_generation(self, parents: Population) -> Population:
-        size, order = len(parents.costs), parents.costs.argsort(kind="stable")
-        pairs = np.arange(size // 2 * 2).reshape(-1, 2)
-        pairs = pairs[
-            (self._rng.random(len(pairs)) < self.settings.crossover) & (len(self._choices) > 1)
-        ]
-        mutants = np.flatnonzero(self._rng.random(size) < self.settings.mutation)
-        with seeded_deap(
-            int(self._rng.integers(2**32))
-        ):  # anew, since the caller runs between generations
-            children = parents.take(
-                self._rng.permutation(order[[chosen.rank for chosen in self.toolbox.select()]])
-            )
-            self._vary(children, pairs, mutants)
-        if children.costs.min() > parents.costs[order[0]]:
-            children.put(children.costs.argmax(axis=0, keepdims=True), parents.fittest())
+    def _next_generation(self) -> list[Individual]:
+        parents = self.toolbox.select(self.population, len(self.population))
+        children = self._scored(self._vary(parents))
+        worths = [child.fitness.wvalues for child in children]
+        elite = self.hall_of_fame[0]
+        if max(worths) < elite.fitness.wvalues:
+            children[worths.index(min(worths))] = elite
         return children
 
-    def _crossed(self, genes: Ints) -> Ints:
-        """Two-point crossover, for genes of shape (pairs, 2, genes)."""
-        size = len(self._choices)
-        masks = b"".join(
-            self.toolbox.cross_genes(bytearray(size), bytearray(b"\1" * size))[0] for _ in genes
-        )
-        return np.where(np.frombuffer(masks, bool).reshape(-1, 1, size), genes[:, ::-1], genes)
+    def _mutate(self, individual: Individual) -> tuple[Individual]:
+        self._mutate_gene(individual)
+        return (individual,)
 
-    def _mutate(self, genes: Ints, rows: Ints) -> Ints:
-        """Give one gene of each of those rows another value. Returns the genes' places."""
-        places = self._rng.integers(len(self._choices), size=len(rows))
-        choices = self._choices[places]
-        genes[rows, places] = (genes[rows, places] + self._rng.integers(1, choices)) % choices
-        return places
+    def _mutate_gene(self, individual: Individual) -> int:
+        """Give one gene another value; returns its place."""
+        place = random.randrange(len(individual))
+        choices = int(self._choices[place])
+        individual[place] = (individual[place] + random.randrange(1, choices)) % choices
+        return place
+
+
+class _Chance(NamedTuple):
+    values: tuple[float]
+
+
+class _Rank(NamedTuple):
+    """A place in the ranking, with eq. 24's expected number of copies as its fitness."""
+
+    place: int
+    fitness: _Chance
+
+
+def select_by_rank(
+    individuals: Sequence[Individual], count: int, worst_copies: float
+) -> list[Individual]:
+    """Linear ranking with stochastic universal sampling; the chosen come in a random order.
+
+    DEAP's sampling needs positive scores to maximise, so it is given the ranks.
+
+    Args:
+        count: How many to choose.
+        worst_copies: η_min, the expected number of copies of the worst individual.
+    """
+    ranking = sorted(individuals, key=lambda each: each.fitness.wvalues, reverse=True)
+    ranks = tools.selStochasticUniversalSampling(_ranks(len(ranking), worst_copies), count)
+    random.shuffle(ranks)
+    return [ranking[rank.place] for rank in ranks]
+
+
+@cache
+def _ranks(count: int, worst_copies: float) -> list[_Rank]:
+    copies = np.linspace(2 - worst_copies, worst_copies, count).tolist()
+    return [_Rank(place, _Chance((share,))) for place, share in enumerate(copies)]

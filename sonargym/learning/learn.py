@@ -5,15 +5,13 @@ import time
 from dataclasses import asdict, dataclass
 from typing import Any
 
-import numpy as np
-
 from sonargym.arguments import Seed, Share, checked
 from sonargym.controllers.fuzzy import RuleBase
 from sonargym.controllers.rule_files import save_rules
 from sonargym.controllers.unfinished import INTERRUPTED
 from sonargym.evaluation.reports.output import write_results
-from sonargym.evaluation.reports.plots import curves_figure, surfaces_figure
-from sonargym.evaluation.reports.report import Section, rules_section
+from sonargym.evaluation.reports.plots import curves_figure
+from sonargym.evaluation.reports.sections import Section, rules_section
 from sonargym.learning.behaviour import Behaviour
 from sonargym.learning.methods import Method, new_search
 from sonargym.learning.search import Generations, WcorSettings
@@ -41,10 +39,20 @@ def learn(
     overwrite: bool = False,
     progress: Progress = silent,
 ) -> Learned:
-    """Learn rules from the behaviour's examples, and write `controller.json` and the report to `out`, if given.
+    """Learn rules from a behaviour's examples.
 
     Ctrl-C leaves the best rules so far in `controller.json`, marked as unfinished; if `out` holds
     earlier results, in its subfolder `unfinished`.
+
+    Args:
+        behaviour: The variables, the model and the score.
+        method: "wcor", or one of its baselines "cor", "wm" and "alm".
+        beta: How much the number of rules counts, from 0 to 1.
+        generations: Of the search.
+        seed: The same seed gives the same result.
+        out: The folder for `controller.json` and the report; without it, nothing is written.
+        overwrite: Whether results that are already in `out` may be replaced.
+        progress: Is told how far each stage has come.
     """
     settings = WcorSettings(beta=beta, generations=generations)
     with optional_folder(out, ("controller.json", *REPORT_FILES), overwrite) as folder:
@@ -78,7 +86,7 @@ def learn(
                 save(folder, result, _sections(method, result))
                 progress("Writing the report", 1, 1)
         except KeyboardInterrupt as interrupt:
-            if folder and search.history:
+            if folder and search.logbook:
                 save(folder.unfinished(), learned(), [])
                 interrupt.add_note(f"the best rules so far are in {folder.unfinished().path}")
             raise
@@ -86,16 +94,7 @@ def learn(
 
 
 def _sections(method: str, learned: Learned) -> list[Section]:
-    rule_base, inputs = learned.rule_base, learned.rule_base.inputs
-    if len(inputs) == 1:
-        figures = []
-    else:
-        middles = [float(np.mean(variable.peaks)) for variable in inputs]
-        held = "".join(
-            f", at {v.name} = {middle:g}" for v, middle in zip(inputs[2:], middles[2:], strict=True)
-        )
-        figures = [(f"Control surfaces{held}", surfaces_figure(rule_base, 0, 1, middles))]
-    sections = [rules_section(method, rule_base, figures)]
+    sections = [rules_section(method, learned.rule_base, {})]
     if len(learned.history) > 1:
         curve = curves_figure({"best": learned.history}, "generation", "best fitness f′")
         sections.insert(0, Section("Convergence", figures=[(method, curve)]))

@@ -1,28 +1,30 @@
-"""What every method of learning rules from examples shares: the interface, and the scoring of eq. 23."""
+"""What every method of learning rules from examples shares: the interface, and eq. 23's scores."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
 import numpy as np
+from deap import base, tools
 
 from sonargym.arguments import Share, Within, checked
 from sonargym.compiled import Floats, Ints
 from sonargym.controllers.fuzzy import Rule, RuleBase
+from sonargym.errors import InputError
 from sonargym.learning.behaviour import Behaviour
 from sonargym.learning.examples import generate_examples, search_space
 from sonargym.learning.fitness import Fitness
-
-NO_RULE = 0  # the gene that leaves a subspace empty; gene k > 0 is its candidate k - 1
+from sonargym.learning.individuals import NO_RULE, Individual, seeded_deap
 
 Generations = Annotated[int, Within(0, 10**7)]
+Score = tuple[float]
 
 
 @checked
 @dataclass(frozen=True)
 class WcorSettings:
-    """The defaults are the paper's. Its rivals take those that apply to them."""
+    """The defaults are the paper's. Its baselines take those that apply to them."""
 
     beta: Share = 0.2  # how much the number of rules counts (eq. 23)
     population: Annotated[int, Within(2, 10_000)] = 61
@@ -33,68 +35,75 @@ class WcorSettings:
     worst_copies: Share = 0.75  # η_min, in eq. 24
 
 
-class Population(NamedTuple):
-    """A row for each chromosome: its parts c1 and c2, and its f′."""
-
-    genes: Ints
-    weights: Floats
-    costs: Floats
-
-    def take(self, rows: Ints) -> "Population":
-        return Population(self.genes[rows], self.weights[rows], self.costs[rows])
-
-    def put(self, rows: Ints | int, others: "Population") -> None:
-        for mine, theirs in zip(self, others, strict=True):
-            mine[rows] = theirs
-
-    def fittest(self) -> "Population":
-        return self.take(self.costs.argmin(axis=0, keepdims=True))
-
-
 class Search(ABC):
-    """One run. Iterate over `evolve()`; `best()` is the best rule base at any time after the first step.
+    """One run. Iterate over `evolve()`; after its first step, `best()` is the best rule base so far.
 
-    A chromosome has a gene for each row of `antecedents`, which picks one of that row's `candidates` or none.
+    Attributes:
+        toolbox: DEAP's. Register an operator of your own in it before `evolve()`.
+        population: The latest generation, a list of `Individual`.
+        hall_of_fame: DEAP's, with the best individual so far.
+        logbook: DEAP's, with `gen`, `evals`, and the `best` and `mean` f′ of each generation.
+        antecedents: A row of labels for each gene.
+        candidates: For each gene, the consequents that it picks from.
+        generations: The last number that `evolve` yields.
+        evaluations: How many individuals have been scored.
     """
 
     def __init__(self, behaviour: Behaviour, settings: WcorSettings, seed: int) -> None:
-        self.behaviour, self.settings = behaviour, settings
-        self.generations = settings.generations  # the last number that `evolve` yields
+        self.behaviour = behaviour
+        self.settings = settings
+        self.generations = settings.generations
         self.evaluations = 0
-        self.history: list[float] = []  # the best f′ of each generation
         self.examples = generate_examples(behaviour)
         self.space = search_space(behaviour, self.examples)
         self.antecedents, self.candidates = self._offer()
+        self.population: list[Individual] = []
+        self.hall_of_fame = tools.HallOfFame(1)
+        self.logbook = tools.Logbook()
+        self.logbook.header = ["gen", "evals", "best", "mean"]
+        self.toolbox = base.Toolbox()
+        self.toolbox.register("evaluate", self._evaluate)
+        self.toolbox.register("map", self._map)
         self._rng = np.random.default_rng(seed)
         self._rule_cost = 0.0
         self._fitness = Fitness(behaviour, self.examples, self.antecedents)
         self._choices = np.array([len(candidates) + 1 for candidates in self.candidates])
-        self._places = np.arange(len(self._choices))
-        self._peaks = np.zeros(
-            (len(self._choices), self._choices.max(), len(behaviour.outputs)), np.float32
-        )
-        for peaks, candidates in zip(self._peaks, self.candidates, strict=True):
-            for j, output in enumerate(behaviour.outputs):
-                peaks[1 : len(candidates) + 1, j] = output.peaks[candidates[:, j]]
+        self._unit_weights = np.ones(len(self._choices))
+        self._first_rows = self._choices.cumsum() - self._choices  # of each gene, in `_peaks`
+        self._peaks = np.concatenate(list(map(self._peaks_of, self.candidates)), dtype=np.float32)
+
+    @property
+    def history(self) -> list[float]:
+        """The best f′ of each generation."""
+        return self.logbook.select("best")
 
     def evolve(self) -> Iterator[int]:
-        """Yields the number of each generation once it is scored, from 0 for the first population."""
+        """Yields the number of each generation once it is scored, from 0 for the first."""
         for generation in range(self.generations + 1):
-            self.population: Population = (
-                self._next_generation(self.population) if generation else self._first()
+            before = self.evaluations
+            with seeded_deap(int(self._rng.integers(2**32))):  # the caller runs between generations
+                self.population = self._next_generation() if generation else self._first()
+            costs = [-individual.fitness.wvalues[0] for individual in self.population]
+            self.hall_of_fame.update([self.population[costs.index(min(costs))]])
+            self.logbook.record(
+                gen=generation,
+                evals=self.evaluations - before,
+                best=min(costs),
+                mean=sum(costs) / len(costs),
             )
-            self.history.append(float(self.population.costs.min()))
             yield generation
 
     def best(self) -> RuleBase:
-        (genes,), (weights,), _ = self.population.fittest()
-        rules = [
-            Rule(tuple(labels.tolist()), tuple(candidates[gene - 1].tolist()), float(weight))
-            for labels, candidates, gene, weight in zip(
-                self.antecedents, self.candidates, genes, weights, strict=True
-            )
-            if gene != NO_RULE
-        ]
+        return self.rule_base(self.hall_of_fame[0])
+
+    def rule_base(self, individual: Individual) -> RuleBase:
+        """The rules that an individual stands for."""
+        rules = []
+        for place, gene in enumerate(individual):
+            if gene != NO_RULE:
+                given = tuple(self.antecedents[place].tolist())
+                then = tuple(self.candidates[place][gene - 1].tolist())
+                rules.append(Rule(given, then, float(individual.weights[place])))
         return RuleBase(self.behaviour.inputs, self.behaviour.outputs, tuple(rules))
 
     def _offer(self) -> tuple[Ints, Sequence[Ints]]:
@@ -102,24 +111,54 @@ class Search(ABC):
         return self.space
 
     @abstractmethod
-    def _first(self) -> Population: ...
+    def _first(self) -> list[Individual]:
+        """The first population, scored."""
 
     @abstractmethod
-    def _next_generation(self, parents: Population) -> Population:
-        """A population that is no worse at its best."""
+    def _next_generation(self) -> list[Individual]:
+        """The population after `self.population`, scored, and no worse at its best."""
 
-    def _charge_for_rules(self, first_genes: Ints) -> None:
-        """Set eq. 23's cost of a rule, from the genes of RB₀."""
-        self._rule_cost = (
-            self.settings.beta * self._scored(first_genes[None]).costs[0] / len(self._choices)
-        )
+    def _scored(self, individuals: list[Individual]) -> list[Individual]:
+        """The same individuals, once those without a fitness have been given one."""
+        unscored = [each for each in individuals if not each.fitness.wvalues]
+        scores = self.toolbox.map(self.toolbox.evaluate, unscored)
+        for individual, score in zip(unscored, scores, strict=True):
+            individual.fitness.values = score
+        self.evaluations += len(unscored)
+        return individuals
 
-    def _scored(self, genes: Ints, weights: Floats | None = None) -> Population:
-        """Eq. 23. Without weights, each is 1."""
-        present, weights = genes != NO_RULE, np.ones(genes.shape) if weights is None else weights
-        peaks = self._peaks.reshape(-1, self._peaks.shape[2]).take(
-            self._places * self._peaks.shape[1] + genes, axis=0
+    def _charge_for_rules(self, first: Individual) -> None:
+        """Set eq. 23's cost of a rule, from RB₀."""
+        self._rule_cost = self.settings.beta * self._evaluate(first)[0] / len(first)
+
+    def _evaluate(self, individual: Individual) -> Score:
+        return self._evaluate_all([individual])[0]
+
+    def _map(
+        self, evaluate: Callable[[Individual], Score], individuals: Iterable[Individual]
+    ) -> list[Score]:
+        """Python's `map`, except that our own `evaluate` is done for all individuals at once."""
+        if getattr(evaluate, "func", None) == self._evaluate:
+            return self._evaluate_all(list(individuals))
+        return list(map(evaluate, individuals))
+
+    def _evaluate_all(self, individuals: list[Individual]) -> list[Score]:
+        """Eq. 23."""
+        if not individuals:
+            return []
+        genes = np.frombuffer(b"".join(individuals), np.int64).reshape(len(individuals), -1)
+        if genes.min() < 0 or (genes >= self._choices).any():
+            raise InputError("a gene must be from 0 to the number of its subspace's candidates")
+        weights = np.array([individual.weights for individual in individuals])
+        is_present = genes != NO_RULE
+        peaks = self._peaks.take(self._first_rows + genes, axis=0)
+        costs = self._fitness(peaks, weights * is_present) + self._rule_cost * is_present.sum(
+            axis=1
         )
-        errors = self._fitness(peaks, weights * present)
-        self.evaluations += len(genes)
-        return Population(genes, weights, errors + self._rule_cost * present.sum(axis=1))
+        return list(zip(costs.tolist()))
+
+    def _peaks_of(self, candidates: Ints) -> Floats:
+        """The outputs of each choice of one gene, with zeros for no rule."""
+        outputs = self.behaviour.outputs
+        peaks = np.column_stack([each.peaks[candidates[:, j]] for j, each in enumerate(outputs)])
+        return np.vstack([np.zeros(len(outputs)), peaks])

@@ -5,23 +5,23 @@ import os
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 from sonargym.arguments import Seed, checked
+from sonargym.controllers.controller import Controller
 from sonargym.controllers.files import save_controller
-from sonargym.controllers.goal_seeker import GoalController, rules_of, sensor_sources
-from sonargym.controllers.goal_setup import GoalSetup
-from sonargym.envs.base import listed
-from sonargym.envs.goal_course import Goal
+from sonargym.controllers.goal_seeker import GoalRules
+from sonargym.envs.base import RobotEnv
+from sonargym.envs.checks import listed
 from sonargym.evaluation.evaluate import load_worlds
-from sonargym.evaluation.goal_trial import GoalTrial
 from sonargym.evaluation.reports.output import write_results
-from sonargym.evaluation.reports.report import goal_rules_section
+from sonargym.evaluation.reports.sections import controller_sections
 from sonargym.evaluation.results import Evaluation, Runs, run_all
 from sonargym.learning.lifetime.checkpoint import Checkpoint, SearchKey
+from sonargym.learning.lifetime.episodes import bare_controller
 from sonargym.learning.lifetime.formulas import readable
 from sonargym.learning.lifetime.learner import (
     Finding,
@@ -43,6 +43,7 @@ from sonargym.output.folder import REPORT_FILES, optional_folder
 from sonargym.progress import Progress, silent
 from sonargym.robots.backend import Simulator
 from sonargym.robots.description import RobotLike
+from sonargym.tasks.goal.task import Goal, GoalSetup
 from sonargym.version import __version__
 from sonargym.worlds.catalog import WorldLike
 
@@ -53,7 +54,7 @@ TEST_LAYOUTS = [f"cluttered-{number}" for number in range(12)]
 
 @dataclass
 class GoalTraining:
-    controller: GoalController
+    controller: Controller
     findings: dict[str, Finding]  # "GP", and the baselines
     summary: dict[str, Any]  # `training` in report.json
     evaluation: Evaluation | None = None
@@ -81,20 +82,36 @@ def train_goal(
     overwrite: bool = False,
     progress: Progress = silent,
 ) -> GoalTraining:
-    """Learn to reach a goal in one world, in several, or in `"cluttered"` layouts at large.
+    """Learn to reach a goal. An interrupted call resumes from the checkpoint in `out`.
 
-    The sizes are those of `LifetimeSettings`. The search starts from the functions in the file
-    `library`, and adds its best to it. A call that was interrupted goes on from the checkpoint in
-    `out` when it is made again.
+    Args:
+        world: One world, several, or `"cluttered"` for cluttered layouts at large.
+        seed: The same seed gives the same result.
+        population: Evaluation functions in the GP.
+        iterations: Functions that the GP tests after its first population.
+        ssga_population: Controllers in each SSGA.
+        ssga_iterations: Controllers that each SSGA tries after its first population.
+        epochs: Of fine-tuning.
+        baselines: Whether a random search and some fixed functions are scored too.
+        library: A file of functions that the search starts from, and adds its best to.
+        robot: A shipped name, a file or a `Robot`.
+        top_speed: m/s; by default the robot's own.
+        goal: In place of each world's goals: metres ahead of its start, and to the left.
+        evaluate: Whether the result is evaluated.
+        runs: Of the evaluation, in each world.
+        backend: The simulator of the evaluation.
+        out: The folder for `controller.json` and the report; without it, nothing is written.
+        overwrite: Whether results that are already in `out` may be replaced.
+        progress: Is told how far each stage has come.
     """
     settings = LifetimeSettings(population, iterations, ssga_population, ssga_iterations, epochs)
-    trial = GoalTrial(GoalSetup.of(robot, top_speed), goal)
-    sensor_sources(trial.setup)
+    task = GoalSetup.of(robot, top_speed, goal)
+    task.perception(task.default_perception)  # refuses a robot that lacks the sensors
     is_general = [str(each).strip().casefold() for each in listed(world)] == ["cluttered"]
-    worlds = load_worlds(trial, TRAINING_LAYOUTS if is_general else world)
-    test_worlds = load_worlds(trial, TEST_LAYOUTS) if is_general else worlds
+    worlds = load_worlds(task, TRAINING_LAYOUTS if is_general else world)
+    test_worlds = load_worlds(task, TEST_LAYOUTS) if is_general else worlds
     if evaluate:  # a backend that can't run this robot says so now, rather than after the search
-        trial.env(next(iter(test_worlds.values())), backend, "ranges").close()
+        RobotEnv(task, list(test_worlds.values()), backend=backend).close()
     name = "cluttered" if is_general else ", ".join(worlds)
     if library is not None:  # a link to a shared library must stay a link
         library = Path(os.path.realpath(Path(library).expanduser()))
@@ -103,7 +120,7 @@ def train_goal(
         require_writable(library)
 
     ssgas = [
-        Ssga(each, trial.setup, settings.ssga_population, settings.ssga_iterations)
+        Ssga(each, task, settings.ssga_population, settings.ssga_iterations)
         for each in worlds.values()
     ]
     origin = {
@@ -113,7 +130,7 @@ def train_goal(
         "seed": seed,
         "version": __version__,
     }
-    key = SearchKey(list(worlds.values()), trial.setup, settings, seed, ancestors)
+    key = SearchKey(list(worlds.values()), task, settings, seed, ancestors)
     with ExitStack() as stack:
         results = ("controller.json", *REPORT_FILES)
         folder = stack.enter_context(optional_folder(out, results, overwrite=True))
@@ -125,23 +142,24 @@ def train_goal(
         search = FunctionSearch(seed, settings.population, settings.iterations, score.ancestors)
         found = find_function(score, search, progress)
         findings = {"GP": found} | (find_baselines(score, search, progress) if baselines else {})
-        rules = tuple(rules_of(hand_over(ssgas, found.function, settings.epochs, seed, progress)))
-        controller = GoalController(rules, trial.setup, origin | {"function": str(found.function)})
-        training = GoalTraining(
-            controller, findings, _summary(controller, findings, time.perf_counter() - started)
-        )
+        genome = hand_over(ssgas, found.function, settings.epochs, seed, progress)
+        rules = GoalRules.from_genome(genome)
+        origin["function"] = str(found.function)
+        controller = replace(bare_controller(rules, replace(task, goal=None)), origin=origin)
+        summary = _summary(rules, findings, time.perf_counter() - started)
+        training = GoalTraining(controller, findings, summary)
         if score.resumed_from:
             training.summary["resumed_from"] = ", ".join(score.resumed_from)
         if score.carried_over:
             training.summary["functions_carried_over"] = len(score.carried_over)
         if evaluate:
             agents = {"lifetime": controller.agent()}
-            training.evaluation = run_all(trial, agents, test_worlds, runs, seed, backend, progress)
+            training.evaluation = run_all(task, agents, test_worlds, runs, seed, backend, progress)
         if library:
             add_to_library(library, name, found.finalists)
         if folder:
             score.save()
-            sections = [functions_section(findings), goal_rules_section("lifetime", controller)]
+            sections = [functions_section(findings), *controller_sections("lifetime", controller)]
             with folder.replacing() as staged:
                 save_controller(controller, staged / "controller.json")
                 write_results(staged, training.evaluation, training.summary, sections, progress)
@@ -168,12 +186,10 @@ def _resumable(checkpoint: Checkpoint) -> Iterator[None]:
         checkpoint.path.unlink(missing_ok=True)
 
 
-def _summary(
-    controller: GoalController, findings: dict[str, Finding], seconds: float
-) -> dict[str, Any]:
+def _summary(rules: GoalRules, findings: dict[str, Finding], seconds: float) -> dict[str, Any]:
     found = findings["GP"]
     return {
-        "rules": len(controller.rules),
+        "rules": len(rules.rules),
         "evaluations": found.search.tests if found.search else 0,
         "seconds": seconds,
         "function": readable(found.function),

@@ -1,37 +1,40 @@
-"""`train_wall`: learn a wall follower, refine it by driving, make sure that it laps, and evaluate it."""
+"""`train_wall`: learn a wall follower, refine it by driving, check it, and evaluate it."""
 
 import os
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
-from sonargym.arguments import Count, Seed, Share, checked
+from sonargym.arguments import Seed, Share, Within, checked
+from sonargym.controllers.controller import Controller
 from sonargym.controllers.files import save_controller
-from sonargym.controllers.perception.senses import perception_of_kind
-from sonargym.controllers.setup import Side, WallSetup
-from sonargym.controllers.tasks import Perception
+from sonargym.controllers.fuzzy import RuleBase
 from sonargym.controllers.unfinished import FAILED_CHECK, INTERRUPTED, why_unfinished
-from sonargym.controllers.wall_follower import WallController
+from sonargym.envs.base import RobotEnv
 from sonargym.errors import SonargymError
 from sonargym.evaluation.evaluate import load_worlds
 from sonargym.evaluation.reports.output import write_results
 from sonargym.evaluation.reports.plots import curves_figure
-from sonargym.evaluation.reports.report import Section, wall_rules_section
+from sonargym.evaluation.reports.sections import Section, controller_sections
 from sonargym.evaluation.results import Evaluation, Runs, run_all
-from sonargym.evaluation.wall_trial import WallTrial
+from sonargym.learning import optimiser
 from sonargym.learning.check import check_controller, merit, shortfalls
 from sonargym.learning.methods import Method, new_search
-from sonargym.learning.refine import Refinement, RefineSettings
+from sonargym.learning.objective import Objective
+from sonargym.learning.optimiser import Optimiser, OptimiserSettings
+from sonargym.learning.rule_encoding import RuleEncoding
 from sonargym.learning.search import Generations, WcorSettings
 from sonargym.learning.wall_behaviour import wall_behaviour
 from sonargym.output.folder import REPORT_FILES, OutputFolder, optional_folder
 from sonargym.progress import Progress, silent
 from sonargym.robots.backend import Simulator
 from sonargym.robots.description import RobotLike
+from sonargym.tasks.wall.perception.settings import PerceptionKind, WallPerceptionSettings
+from sonargym.tasks.wall.task import Side, WallSetup
 from sonargym.version import __version__
 from sonargym.worlds.catalog import WorldLike
 
@@ -40,11 +43,10 @@ ATTEMPTS = 3
 
 @dataclass
 class WallTraining:
-    controller: WallController
+    controller: Controller
     summary: dict[str, Any]  # `training` in report.json
-    curves: dict[str, list[float]] = field(
-        default_factory=dict
-    )  # "search" and "refinement", by generation
+    # The costs by generation, of "search" and of "refinement".
+    curves: dict[str, list[float]] = field(default_factory=dict)
     evaluation: Evaluation | None = None
 
 
@@ -62,9 +64,9 @@ def train_wall(
     seed: Seed = 0,
     generations: Generations = WcorSettings.generations,
     refine: bool = True,
-    rules: Count = RefineSettings.rules,
-    refine_generations: Count = RefineSettings.generations,
-    perception: Perception = "cones",
+    rules: Annotated[int, Within(4, 10_000)] = 20,
+    refine_generations: optimiser.Generations = OptimiserSettings.generations,
+    perception: PerceptionKind = "cones",
     recovery: bool = True,
     robot: RobotLike = "nomad200",
     side: Side = "right",
@@ -78,25 +80,46 @@ def train_wall(
     overwrite: bool = False,
     progress: Progress = silent,
 ) -> WallTraining:
-    """Learn rules from the examples and, unless `refine` is off, refine them to that many `rules` by driving.
+    """Learn rules from the examples, refine them by driving, and evaluate the result.
 
-    A refined controller must pass a check in new generated worlds. If none does in three attempts, the best is
-    saved and `SonargymError` is raised. Ctrl-C saves the best so far. Either is marked as
-    unfinished, and goes to the subfolder `unfinished` if `out` holds earlier results.
-    `worlds` are only evaluated in.
+    A refined controller must pass a check in new generated worlds. If none does in three attempts,
+    the best is saved and `SonargymError` is raised. Ctrl-C saves the best so far. Either is marked
+    as unfinished, and goes to the subfolder `unfinished` if `out` holds earlier results.
+
+    Args:
+        method: "wcor", or one of its baselines "cor", "wm" and "alm".
+        beta: How much the number of rules counts in that search, from 0 to 1.
+        seed: The same seed gives the same result.
+        generations: Of that search.
+        refine: Whether the rules are refined by driving, and checked.
+        rules: How many refinement leaves.
+        refine_generations: Of refinement.
+        perception: "cones", or the paper's "lines".
+        recovery: Whether the controller has recovery and the safety filter.
+        robot: A shipped name, a file or a `Robot`.
+        side: Which wall to follow.
+        wall_distance: m from the hull; by default the robot's own.
+        top_speed: m/s; by default the robot's own.
+        evaluate: Whether the result is evaluated.
+        worlds: To evaluate in, by default A to F. Nothing is learned there.
+        runs: In each of those worlds.
+        backend: The simulator of the evaluation.
+        out: The folder for `controller.json` and the report; without it, nothing is written.
+        overwrite: Whether results that are already in `out` may be replaced.
+        progress: Is told how far each stage has come.
     """
-    setup = WallSetup.of(robot, side, wall_distance, top_speed)
+    task = WallSetup.of(robot, side, wall_distance, top_speed)
     search_settings = WcorSettings(beta=beta, generations=generations)
-    refine_settings = RefineSettings(rules, refine_generations) if refine else None
-    settings = asdict(search_settings) | {"refinement": refine_settings and asdict(refine_settings)}
+    refine_settings = OptimiserSettings(refine_generations) if refine else None
+    refinement = refine_settings and {"rules": rules} | asdict(refine_settings)
+    settings = asdict(search_settings) | {"refinement": refinement}
     origin = {"method": method, "settings": settings, "seed": seed, "version": __version__}
-    blank = {"setup": setup, "perception": perception_of_kind(perception), "origin": origin}
-    blank |= {"recovery": recovery, "safety": recovery}
-    learner = _Learner(method, search_settings, refine_settings, blank, progress)
-    trial = WallTrial(setup)
-    test_worlds = load_worlds(trial, worlds) if evaluate else {}
+    stages = WallPerceptionSettings(kind=perception), recovery, recovery
+    blank = Controller(RuleBase(), task, *stages, origin)
+    learner = _Learner(task, blank, method, search_settings, refine_settings, rules, progress)
+    test_worlds = load_worlds(task, worlds) if evaluate else {}
     if evaluate:  # a backend that can't run says so now, rather than after the learning
-        trial.env(next(iter(test_worlds.values())), backend, "ranges").close()
+        RobotEnv(task, list(test_worlds.values()), backend=backend).close()
     with optional_folder(out, ("controller.json", *REPORT_FILES), overwrite) as folder:
         saved = None
         try:
@@ -105,7 +128,7 @@ def train_wall(
                 saved = _save(training, folder.unfinished())
             if evaluate:
                 agents = {method: training.controller.agent()}
-                evaluation = run_all(trial, agents, test_worlds, runs, seed, backend, progress)
+                evaluation = run_all(task, agents, test_worlds, runs, seed, backend, progress)
                 training.evaluation = evaluation
             if folder:
                 destination = folder if _passes(training) else folder.unfinished()
@@ -138,27 +161,27 @@ def _save(
 
 @dataclass
 class _Learner:
+    task: WallSetup
+    blank: Controller  # without rules
     method: str
     search_settings: WcorSettings
-    refine_settings: RefineSettings | None
-    blank: dict[str, Any]  # the controller's fields, but for its rules
+    refine_settings: OptimiserSettings | None
+    rules: int
     progress: Progress
 
     def __post_init__(self) -> None:
         self._attempts: list[WallTraining] = []
-        self._current: Callable[[], WallController] | None = None
-        self._evaluations, self._started = 0, time.perf_counter()
+        self._current: Callable[[], Controller] | None = None
+        self._evaluations = 0
+        self._started = time.perf_counter()
 
     def learn(self, seed: int) -> WallTraining:
         for number in range(1, ATTEMPTS + 1):
-            attempt_seed = (
-                int(np.random.SeedSequence([seed, number]).generate_state(1)[0])
-                if number > 1
-                else seed
-            )
-            self._attempts.append(
-                self._attempt(attempt_seed, f" (attempt {number})" if number > 1 else "")
-            )
+            if number == 1:
+                self._attempts.append(self._attempt(seed, ""))
+            else:
+                new_seed = int(np.random.SeedSequence([seed, number]).generate_state(1)[0])
+                self._attempts.append(self._attempt(new_seed, f" (attempt {number})"))
             if _passes(self._attempts[-1]):
                 break
         return self._best_attempt()
@@ -171,12 +194,10 @@ class _Learner:
         return self._summarised(WallTraining(replace(controller, origin=origin), {}))
 
     def _attempt(self, seed: int, label: str) -> WallTraining:
-        search = new_search(
-            self.method, wall_behaviour(self.blank["setup"]), self.search_settings, seed
-        )
+        search = new_search(self.method, wall_behaviour(self.task), self.search_settings, seed)
 
-        def learned() -> WallController:
-            return WallController(search.best(), **self.blank)
+        def learned() -> Controller:
+            return replace(self.blank, policy=search.best())
 
         for generation in search.evolve():
             self._current = learned
@@ -184,17 +205,21 @@ class _Learner:
         self._evaluations += search.evaluations
         if self.refine_settings is None:
             return WallTraining(learned(), {}, {"search": search.history})
-        self.progress(f"Refining by driving{label}", 0, self.refine_settings.generations)
-        refinement = Refinement(learned(), search.examples, self.refine_settings, seed)
+        stage = f"Refining by driving{label}"
+        settings = self.refine_settings
+        self.progress(stage, 0, settings.generations)
+        encoding = RuleEncoding(learned(), self.rules, search.examples)
+        objective = Objective(learned(), 2 * settings.pairs, seed, encoding)
+        refinement = Optimiser(objective, settings, seed)
         for generation in refinement.evolve():
             self._current = refinement.best
-            self.progress(f"Refining by driving{label}", generation, refinement.generations)
-        controller, rng = refinement.best(), np.random.default_rng([seed, 0xC4EC])
-        shares = check_controller(controller, rng)
+            self.progress(stage, generation, settings.generations)
+        controller = refinement.best()
+        shares = check_controller(controller, self.task, np.random.default_rng([seed, 0xC4EC]))
         curves = {"search": search.history, "refinement": refinement.history}
         verdict = {"unfinished": FAILED_CHECK} if shortfalls(shares) else {}
         checked = replace(controller, origin=controller.origin | shares | verdict)
-        return WallTraining(checked, {"drives": refinement.evaluations, **shares}, curves)
+        return WallTraining(checked, {"drives": objective.drives, **shares}, curves)
 
     def _best_attempt(self) -> WallTraining:
         last = self._attempts[-1]
@@ -238,5 +263,5 @@ def _sections(method: str, training: WallTraining) -> list[Section]:
     ]
     return [
         Section("Convergence", figures=figures),
-        wall_rules_section(method, training.controller.rule_base),
+        *controller_sections(method, training.controller),
     ]

@@ -9,13 +9,24 @@ import numpy as np
 from numpy import float32
 
 from sonargym.arguments import Within, checked
-from sonargym.compiled import Floats, Record, layout, new_record, simd_kernel
+from sonargym.compiled import Floats, simd_kernel
 from sonargym.controllers.fuzzy import Variable
-from sonargym.controllers.perception.senses import DQ, LV, OR, RD
-from sonargym.controllers.setup import WallSetup
-from sonargym.controllers.wall_follower import INPUTS, OUTPUTS
 from sonargym.errors import InputError
 from sonargym.learning.behaviour import Behaviour
+from sonargym.records import Record
+from sonargym.tasks.wall.perception.inputs import DQ, INPUT_BOUNDS, LV, OR, RD
+from sonargym.tasks.wall.task import WallSetup
+
+INPUTS = (
+    Variable("RD", *INPUT_BOUNDS[RD], ("L", "M", "H", "VH")),
+    Variable("DQ", *INPUT_BOUNDS[DQ], ("L", "H")),
+    Variable("OR", *INPUT_BOUNDS[OR], ("HL", "LL", "Z", "LR", "HR")),
+    Variable("LV", *INPUT_BOUNDS[LV], ("L", "H")),
+)
+OUTPUTS = (
+    Variable("LA", -1.0, 1.0, ("VHB", "HB", "MB", "SB", "Z", "SA", "MA", "HA", "VHA")),
+    Variable("AV", -1.0, 1.0, ("VHR", "HR", "MR", "SR", "Z", "SL", "ML", "HL", "VHL")),
+)
 
 # For RD, DQ, OR (degrees), LV, LA and AV.
 PRECISIONS = (0.25, 0.5, 7.5, 0.2, 0.125, 0.05)  # Table I: 5,070 examples
@@ -26,12 +37,14 @@ FINE_LABELS = {("RD", 7): "VL L M H VH EH UH", ("OR", 7): "HL ML LL Z LR MR HR",
 
 HORIZON_PERIODS = 2.4  # the horizon's least; on the Nomad, the time to reach top speed is as long
 
-# Over the horizon: the most that the robot can turn (rad), speed up (top speeds) and drive (wall distances).
-MODEL = layout(
-    **dict.fromkeys(
-        ["turn", "gain", "travel", "distance_weight", "speed_weight", "angle_weight"], "f4"
-    )
-)
+
+class ModelConstants(Record):
+    turn: float32  # rad that the robot can turn over the horizon
+    gain: float32  # top speeds that it can gain over the horizon
+    travel: float32  # wall distances that it can drive over the horizon
+    distance_weight: float32
+    speed_weight: float32
+    angle_weight: float32
 
 
 @checked
@@ -40,7 +53,13 @@ def wall_behaviour(
     precisions: Sequence[float] = PRECISIONS,
     granularities: Sequence[Annotated[int, Within(2, 99)]] = GRANULARITIES,
 ) -> Behaviour:
-    """An action is scored by the state after a horizon: the time that the robot takes to reach top speed."""
+    """An action is scored by the state after a horizon: the time that it takes to reach top speed.
+
+    Args:
+        setup: The robot, its wall distance and its top speed.
+        precisions: The steps between the examples' values, for RD, DQ, OR (degrees), LV, LA and AV.
+        granularities: The number of labels of each of those.
+    """
     if len(granularities) != len(GRANULARITIES):
         raise InputError(
             f"give a number of labels for each of RD, DQ, OR, LV, LA, AV; there are {len(granularities)}"
@@ -48,8 +67,7 @@ def wall_behaviour(
     variables = tuple(map(_with_labels, INPUTS + OUTPUTS, granularities))
     robot = setup.robot
     horizon = max(setup.top_speed / robot.max_acceleration, HORIZON_PERIODS * robot.period)
-    constants = new_record(
-        MODEL,
+    constants = ModelConstants.new(
         turn=min(robot.max_turn_rate * horizon, math.pi / 2),
         gain=robot.max_acceleration * horizon / setup.top_speed,
         travel=setup.top_speed * horizon / setup.wall_distance,
@@ -80,7 +98,7 @@ def _with_labels(variable: Variable, count: int) -> Variable:
 
 @simd_kernel
 def _model(
-    constants: Record,
+    constants: ModelConstants,
     distance: float32,
     quotient: float32,
     degrees: float32,
@@ -89,7 +107,9 @@ def _model(
     turn: float32,
 ) -> tuple[float32, float32, float32]:
     """After the horizon: RD less its reference, OR in radians, and LV."""
-    zero, half, one = float32(0.0), float32(0.5), float32(1.0)
+    zero = float32(0.0)
+    half = float32(0.5)
+    one = float32(1.0)
     reference = min(one, half * distance * (one + quotient))
     angle = degrees * float32(np.pi / 180)
     new_speed = min(max(speed + constants.gain * acceleration, zero), one)
@@ -102,7 +122,7 @@ def _model(
 
 
 @simd_kernel
-def _score(constants: Record, offset: float32, angle: float32, speed: float32) -> float32:
+def _score(constants: ModelConstants, offset: float32, angle: float32, speed: float32) -> float32:
     """Eqs. 8 to 11."""
     return (
         constants.distance_weight * abs(offset)
@@ -112,10 +132,14 @@ def _score(constants: Record, offset: float32, angle: float32, speed: float32) -
 
 
 @simd_kernel
-def _fill_scores(constants: Record, states: Floats, actions: Floats, scores: Floats) -> None:
+def _fill_scores(
+    constants: ModelConstants, states: Floats, actions: Floats, scores: Floats
+) -> None:
     for row in range(len(states)):
         state = states[row, RD], states[row, DQ], states[row, OR], states[row, LV]
-        accelerations, turns, row_scores = actions[0, row], actions[1, row], scores[row]
+        accelerations = actions[0, row]
+        turns = actions[1, row]
+        row_scores = scores[row]
         for column in range(len(row_scores)):
             row_scores[column] = _score(
                 constants, *_model(constants, *state, accelerations[column], turns[column])

@@ -1,48 +1,65 @@
 """WCOR: a genetic search for each subspace's consequent and weight (section 3.3 of the paper)."""
 
+import random
+from itertools import chain
+
 import numpy as np
 
-from sonargym.compiled import Floats, Ints
+from sonargym.compiled import Floats
+from sonargym.learning.behaviour import Behaviour
 from sonargym.learning.genetic import GeneticSearch
-from sonargym.learning.search import Population
+from sonargym.learning.individuals import Individual
+from sonargym.learning.search import WcorSettings
 
 
 class Wcor(GeneticSearch):
-    """RB₀ is the first individual: random consequents, and every weight 1."""
+    """Its toolbox also has `individual`, and `mate_weights` for the crossover of the weights."""
 
-    def _first(self) -> Population:
-        shape = (self.settings.population, len(self._choices))
-        genes, weights = self._rng.integers(self._choices, size=shape), self._rng.random(shape)
-        weights[0] = 1.0
-        self._charge_for_rules(genes[0])
-        return self._scored(genes, weights)
+    def __init__(self, behaviour: Behaviour, settings: WcorSettings, seed: int) -> None:
+        super().__init__(behaviour, settings, seed)
+        self.toolbox.register("individual", self._random_individual)
+        self.toolbox.register("mate_weights", max_min_arithmetical, blend=settings.blend)
 
-    def _vary(self, children: Population, pairs: Ints, mutants: Ints) -> None:
-        if len(pairs):
-            children.put(pairs, self._best_offspring(children.take(pairs)))
-        if len(mutants):
-            places = self._mutate(children.genes, mutants)
-            children.weights[mutants, places] = self._rng.random(len(mutants))
-            children.put(mutants, self._scored(children.genes[mutants], children.weights[mutants]))
+    def _random_individual(self) -> Individual:
+        genes = self._rng.integers(self._choices)
+        return Individual(genes.tolist(), self._rng.random(len(genes)))
 
-    def _best_offspring(self, couples: Population) -> Population:
-        """Two c1 parts times four c2 parts give eight offspring; the best two replace their parents."""
-        count, _, size = couples.genes.shape
-        genes = self._crossed(couples.genes).repeat(4, axis=1)
-        weights = max_min_arithmetical(
-            couples.weights[:, 0], couples.weights[:, 1], self.settings.blend
-        )
-        offspring = self._scored(
-            genes.reshape(-1, size), np.tile(weights, (1, 2, 1)).reshape(-1, size)
-        )
-        best_two = offspring.costs.reshape(-1, 8).argsort(axis=1, kind="stable")[:, :2]
-        return offspring.take(best_two + 8 * np.arange(count)[:, None])
+    def _first(self) -> list[Individual]:
+        """RB₀ is the first individual, with every weight 1."""
+        population = [self.toolbox.individual() for _ in range(self.settings.population)]
+        population[0].weights = self._unit_weights
+        self._charge_for_rules(population[0])
+        return self._scored(population)
+
+    def _vary(self, parents: list[Individual]) -> list[Individual]:
+        """The best two of a pair's offspring replace it."""
+        children = list(parents)
+        firsts = [k for k in range(0, len(parents) - 1, 2) if random.random() < self._crossover]
+        broods = [self._offspring(parents[k], parents[k + 1]) for k in firsts]
+        self._scored(list(chain(*broods)))
+        for k, brood in zip(firsts, broods, strict=True):
+            brood.sort(key=lambda each: each.fitness.wvalues, reverse=True)
+            children[k : k + 2] = brood[:2]
+        for k, child in enumerate(children):
+            if random.random() < self.settings.mutation:
+                (children[k],) = self.toolbox.mutate(self.toolbox.clone(child))
+                del children[k].fitness.values
+        return children
+
+    def _offspring(self, first: Individual, second: Individual) -> list[Individual]:
+        """Each of the two crossed gene strings with each of the four crossed weights."""
+        crossed = self.toolbox.mate(self.toolbox.clone(first), self.toolbox.clone(second))
+        weights = self.toolbox.mate_weights(first.weights, second.weights)
+        return [Individual(genes, each) for genes in crossed for each in weights]
+
+    def _mutate(self, individual: Individual) -> tuple[Individual]:
+        """Give one subspace another consequent, and a new weight."""
+        individual.weights = individual.weights.copy()
+        individual.weights[self._mutate_gene(individual)] = random.random()
+        return (individual,)
 
 
-def max_min_arithmetical(first: Floats, second: Floats, blend: float) -> Floats:
-    """Eqs. 25 to 28: four offspring of each pair of rows, in a new second axis."""
+def max_min_arithmetical(first: Floats, second: Floats, blend: float) -> list[Floats]:
+    """Eqs. 25 to 28: four offspring of two vectors of weights. `blend` is the paper's a."""
     shift = blend * (second - first)
-    return np.stack(
-        [first + shift, second - shift, np.minimum(first, second), np.maximum(first, second)],
-        axis=1,
-    )
+    return [first + shift, second - shift, np.minimum(first, second), np.maximum(first, second)]

@@ -11,7 +11,8 @@ import pytest
 
 from sonargym.cli.main import main
 from sonargym.controllers.exports.export import export
-from sonargym.controllers.files import SHIPPED, load_controller
+from sonargym.controllers.files import load_controller
+from sonargym.controllers.rule_files import SHIPPED
 from sonargym.controllers.fuzzy import Rule, RuleBase, Variable
 from sonargym.controllers.goal_seeker import GoalController, GoalRule, decide
 from sonargym.controllers.rule_files import load_rules, save_rules

@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sonargym import GoalSetup, InputError, evaluate, load_agent, load_controller, load_robot
-from sonargym.controllers.files import SHIPPED, save_controller
+from sonargym.controllers.files import save_controller
+from sonargym.controllers.rule_files import SHIPPED
 from sonargym.controllers.goal_seeker import (
     INPUTS,
     GoalController,

@@ -8,10 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sonargym import Mover, WallSetup, evaluate, load_robot
-from sonargym.controllers.perception.echo_map import MAX_ECHOES
-from sonargym.controllers.perception.lane import find_lane
-from sonargym.controllers.perception.lines import LINE, POINT, fit, normal_form, split_and_merge
-from sonargym.controllers.perception.senses import (
+from sonargym.tasks.wall.perception.echo_map import MAX_ECHOES
+from sonargym.tasks.wall.perception.lane import find_lane
+from sonargym.tasks.wall.perception.lines import LINE, POINT, fit, normal_form, split_and_merge
+from sonargym.tasks.wall.perception.inputs import (
     INPUT_HIGH,
     INPUT_LOW,
     VERSIONS,
@@ -20,7 +20,7 @@ from sonargym.controllers.perception.senses import (
     local_map,
     perceive,
 )
-from sonargym.controllers.perception.wall_line import MAX_LINE_POINTS
+from sonargym.tasks.wall.perception.wall_line import MAX_LINE_POINTS
 from sonargym.envs.wall_following import WallFollowingEnv
 from sonargym.plane import Pose
 from sonargym.worlds.world import Shape, World

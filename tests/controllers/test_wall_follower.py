@@ -7,7 +7,8 @@ import pytest
 import shapely
 
 from sonargym import InputError, evaluate, load_agent, load_controller
-from sonargym.controllers.files import SHIPPED, save_controller
+from sonargym.controllers.files import save_controller
+from sonargym.controllers.rule_files import SHIPPED
 from sonargym.controllers.fuzzy import Rule
 from sonargym.envs.wall_following import WallFollowingEnv
 from sonargym.plane import Pose

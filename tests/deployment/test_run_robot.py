@@ -9,7 +9,7 @@ import pytest
 
 import sonargym
 from sonargym.cli.main import main
-from sonargym.controllers.files import SHIPPED
+from sonargym.controllers.rule_files import SHIPPED
 from sonargym.deployment.drawing import echoes, line_map
 from sonargym.deployment.mission import Mission, plan_mission, require_own_robot
 from sonargym.deployment.recording import Opening, Recording, Step, load_recording, recorder

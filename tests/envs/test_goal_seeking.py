@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sonargym import GoalSetup, InputError, cluttered_world, load_agent, load_world
-from sonargym.envs.goal_course import load_goal_world
+from sonargym.tasks.goal.worlds import load_goal_world
 from sonargym.envs.goal_seeking import GoalSeekingEnv
 from sonargym.plane import Pose
 from sonargym.robots.backend import Start, make_backend

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 import shapely
 
-from sonargym.controllers.goal_setup import GoalSetup
-from sonargym.controllers.setup import WallSetup
+from sonargym.tasks.goal.task import GoalSetup
+from sonargym.tasks.wall.task import WallSetup
 from sonargym.evaluation.goal_trial import GoalTrial
 from sonargym.evaluation.wall_trial import WallTrial
 from sonargym.worlds.movers import Mover

@@ -7,10 +7,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sonargym import WallSetup, generate_world
-from sonargym.envs.wall_reward import new_wall_task
-from sonargym.evaluation.following import follows_wall
-from sonargym.evaluation.laps import OUTCOMES, RUNNING, begin_lap, build_referee, judge
-from sonargym.evaluation.metrics import measure_lap
+from sonargym.tasks.wall.progress import new_wall_task
+from sonargym.tasks.wall.following import follows_wall
+from sonargym.tasks.wall.laps import begin_lap, build_referee, judge
+from sonargym.tasks.track import OUTCOMES, RUNNING
+from sonargym.tasks.wall.metrics import measure_lap
 from sonargym.plane import Pose
 from sonargym.worlds.circuit import circuits
 from sonargym.worlds.world import Shape, World

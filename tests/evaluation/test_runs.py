@@ -8,7 +8,7 @@ import pytest
 
 from sonargym import evaluate, load_agent, load_world
 from sonargym.cli.main import main
-from sonargym.controllers.files import SHIPPED
+from sonargym.controllers.rule_files import SHIPPED
 from sonargym.evaluation import parallel
 from sonargym.evaluation.runs import run_seed
 

@@ -11,8 +11,8 @@ import pytest
 
 from sonargym import InputError, evaluate, load_world, train_wall
 from sonargym.cli.main import main
-from sonargym.envs.base import listed
-from sonargym.evaluation.runs import Column
+from sonargym.envs.checks import listed
+from sonargym.tasks.task import Column
 from sonargym.experiments.sweeps import pooling
 from sonargym.experiments.sweeps.grid import values_of
 from sonargym.experiments.sweeps.runner import Runner

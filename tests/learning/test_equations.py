@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sonargym.controllers.setup import WallSetup
+from sonargym.tasks.wall.task import WallSetup
 from sonargym.learning.examples import generate_examples, search_space
 from sonargym.learning.methods import METHODS, new_search
 from sonargym.learning.search import WcorSettings

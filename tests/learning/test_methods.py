@@ -4,7 +4,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from sonargym.controllers.setup import WallSetup
+from sonargym.tasks.wall.task import WallSetup
 from sonargym.errors import InputError
 from sonargym.learning import fitness
 from sonargym.learning.methods import METHODS, new_search

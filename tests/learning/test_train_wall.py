@@ -5,14 +5,14 @@ import numpy as np
 import pytest
 
 from sonargym import WallSetup, generate_world, load_controller, train_wall
-from sonargym.controllers.wall_follower import build_pilot
+from sonargym.controllers.controller import build_pilot
 from sonargym.envs.wall_following import WallFollowingEnv
 from sonargym.errors import SonargymError
 from sonargym.learning import refine
 from sonargym.learning.examples import generate_examples
-from sonargym.learning.genome import Codec
-from sonargym.learning.practice import build_ground, drive_cost
-from sonargym.learning.refine import Refinement, RefineSettings
+from sonargym.learning.encodings import Codec
+from sonargym.learning.objective import build_ground, drive_cost
+from sonargym.learning.optimiser import Refinement, RefineSettings
 from sonargym.learning.rollout import build_course, drive
 from sonargym.learning.wall_behaviour import wall_behaviour
 from sonargym.plane import Pose

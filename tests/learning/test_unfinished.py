@@ -10,7 +10,7 @@ from sonargym.cli.main import main
 from sonargym.controllers.files import save_controller
 from sonargym.controllers.unfinished import why_unfinished
 from sonargym.experiments.sweeps import runner
-from sonargym.learning.refine import RefineSettings
+from sonargym.learning.optimiser import RefineSettings
 
 QUICK = {"generations": 3, "refine": False, "worlds": ["B"], "runs": 1, "backend": "kinematic"}
 REPORTS = ("report.json", "report.html", "results.csv", "results.md", "results.tex")

@@ -2,7 +2,7 @@
 
 import sys
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated
 
 import tyro
 
@@ -23,8 +23,8 @@ class Command(OutputOptions, PerceptionOptions, GoalOptions, WallOptions, TrialO
 
     agents: Annotated[list[str], tyro.conf.Positional, tyro.conf.arg(metavar="AGENT...")]
     """Shipped agents, controller files, file.py:name, module:name or sb3:ppo:model.zip."""
-    task: Literal["wall", "goal"] | None = None
-    """What the agents are to do; by default what the first controller was made for, or wall."""
+    task: str | None = None
+    """wall, goal or target; by default what the first controller was made for, or wall."""
     safety: Switch = False
     """Put the safety filter behind every agent that has none of its own."""
     seconds: float | None = None

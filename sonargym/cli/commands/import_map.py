@@ -29,7 +29,7 @@ class Command:
     """Replace a world file and a preview that are already there."""
 
     def run(self) -> None:
-        from sonargym.controllers.setup import WallSetup
+        from sonargym.tasks.wall.task import WallSetup
         from sonargym.worlds.import_map import import_map, preview_path
 
         out = self.out or Path(f"{self.source.stem}-world.yaml")

@@ -1,7 +1,7 @@
 """`sonargym run-robot`."""
 
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated
 
 import tyro
 
@@ -19,8 +19,8 @@ class Command(OutputOptions, GoalOptions, WallOptions):
     robot: str | None = None
     """A shipped robot or a robot file; by default the controller's own.
     Required on ROS 2, unless the controller was trained for a robot of your own."""
-    task: Literal["wall", "goal"] | None = None
-    """What the agent is to do; by default the controller's task, or wall unless there is a goal."""
+    task: str | None = None
+    """wall, goal or target; by default the controller's task, or wall unless there is a goal."""
     world: str | None = None
     """In place of --goal: the world at whose start the robot stands, and whose goals it seeks."""
     seconds: float | None = None

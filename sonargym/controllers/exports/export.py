@@ -1,30 +1,23 @@
 """`export`: a controller's rules as a file for another tool."""
 
 import logging
-import math
 import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 from sonargym.arguments import OneOf, checked
+from sonargym.controllers.controller import Controller
 from sonargym.controllers.exports.render import render
-from sonargym.controllers.files import Controller, locate_controller
-from sonargym.controllers.fuzzy import PEAK_TIE, RuleBase
-from sonargym.controllers.goal_seeker import (
-    ANGLES_DEG,
-    FULL_STEERING,
-    INPUTS,
-    GoalController,
-    new_pilot,
-)
-from sonargym.controllers.rule_files import load_any
-from sonargym.controllers.unfinished import unfinished_in, unfinished_note, why_unfinished
-from sonargym.controllers.wall_follower import WallController
+from sonargym.controllers.files import BareRules, load_file
+from sonargym.controllers.fuzzy import RuleBase
+from sonargym.controllers.goal_seeker import FULL_STEERING, GoalRules
+from sonargym.controllers.inference import PEAK_TIE
+from sonargym.controllers.pipeline import named_outputs
+from sonargym.controllers.rule_files import locate_controller
+from sonargym.controllers.unfinished import unfinished_note, why_unfinished
 from sonargym.errors import InputError
-from sonargym.evaluation.external_names import is_external
 from sonargym.output.files import claim_files, write_text
-from sonargym.storage import read_json
 
 FORMATS = ("fll", "c")
 FORMAT_OF_SUFFIX = {"fll": "fll", "json": "json"} | dict.fromkeys(("c", "h", "cpp", "ino"), "c")
@@ -38,27 +31,23 @@ def export(
     format: Annotated[str, OneOf("format", FORMATS)] | None = None,
     overwrite: bool = False,
 ) -> str:
-    """The controller as `fll` or `c`, which is also written to `out`, if given. The format defaults to its suffix."""
+    """A controller's rules as the text of a file for another tool.
+
+    Args:
+        controller: A shipped name, a controller file, a controller or a rule base.
+        out: A file to write the text to.
+        format: "fll" or "c"; by default that of the suffix of `out`.
+        overwrite: Whether a file that is already there may be replaced.
+    """
     path = None if out is None else Path(out).expanduser()
     format = _format(format, path)
-    reason = why_unfinished(controller)
-    if isinstance(controller, str | os.PathLike) and not is_external(controller):
-        source = locate_controller(controller)
-        if path and os.path.exists(path) and path.samefile(source):  # noqa: PTH110
-            raise InputError(f"{path} is the controller itself; choose another --out")
-        controller = load_any(source)
-        reason = unfinished_in(read_json(source).get("origin", {}))  # a RuleBase keeps no origin
+    loaded = _loaded(controller, path)
+    reason = why_unfinished(loaded)
     notes = [unfinished_note("This controller", reason)] if reason else []
-    if isinstance(controller, GoalController):
-        text = _goal_seeker(controller, notes, format)
-    elif isinstance(controller, WallController):
-        text = _rules(_left_positive(controller), notes + _wall_notes(controller), format)
-    elif isinstance(controller, RuleBase):
-        text = _rules(controller, notes, format)
+    if isinstance(loaded, BareRules):
+        text = _rules(loaded.rule_base, notes, format)
     else:
-        raise InputError(
-            f"only a fuzzy controller can be exported, and {controller!r:.80} is not one"
-        )
+        text = _controller(loaded, notes, format)
     if path:
         with claim_files([path], overwrite) as (draft,):
             write_text(draft, text)
@@ -78,59 +67,63 @@ def _format(given: str | None, path: Path | None) -> str:
     return format
 
 
+def _loaded(
+    controller: Controller | RuleBase | str | os.PathLike[str], out: Path | None
+) -> Controller | BareRules:
+    if isinstance(controller, Controller):
+        return controller
+    if isinstance(controller, RuleBase):
+        return BareRules(controller, {})
+    try:
+        source = locate_controller(controller)
+    except InputError as error:
+        raise InputError(f"only a fuzzy controller can be exported: {error}") from None
+    if out and os.path.exists(out) and out.samefile(source):  # noqa: PTH110 (for overlong names)
+        raise InputError(f"{out} is the controller itself; choose another --out")
+    return load_file(source)
+
+
+def _controller(controller: Controller, notes: list[str], format: str) -> str:
+    policy = controller.policy
+    if isinstance(policy, GoalRules):
+        return render(
+            f"goal.{format}",
+            rules=policy.rules,
+            inputs=policy.input_names[:-1],
+            full_steering=FULL_STEERING,
+            notes=notes + _meanings(controller, ["speed", "steering"]),
+        )
+    if isinstance(policy, RuleBase):
+        rule_base = policy if controller.task.mirror > 0 else _mirrored(policy)
+        return _rules(rule_base, notes + _meanings(controller, policy.output_names), format)
+    raise InputError(f"only a fuzzy controller can be exported, and {policy!r:.80} is not one")
+
+
 def _rules(rule_base: RuleBase, notes: list[str], format: str) -> str:
     if not rule_base.rules:
         raise InputError("there are no rules to export")
     return render(f"rules.{format}", rule_base=rule_base, notes=notes, tie=PEAK_TIE)
 
 
-def _left_positive(controller: WallController) -> RuleBase:
-    """The rules are written for the right wall. For the left, each turns the other way."""
-    rule_base = controller.rule_base
-    if controller.setup.mirror > 0:
-        return rule_base
-    acceleration, turn = rule_base.outputs
+def _mirrored(rule_base: RuleBase) -> RuleBase:
+    """The same rules, each turning the other way."""
+    forward, turn = rule_base.outputs
     last = len(turn.labels) - 1
-    rules = (
+    rules = tuple(
         rule._replace(consequents=(rule.consequents[0], last - rule.consequents[1]))
         for rule in rule_base.rules
     )
-    return replace(
-        rule_base,
-        outputs=(acceleration, turn._replace(low=-turn.high, high=-turn.low)),
-        rules=tuple(rules),
-    )
+    turn = turn._replace(low=-turn.high, high=-turn.low)
+    return replace(rule_base, outputs=(forward, turn), rules=rules)
 
 
-def _wall_notes(controller: WallController) -> list[str]:
-    setup, robot = controller.setup, controller.setup.robot
-    return [
-        f"Follows the {setup.side} wall with the robot {robot.name}. Perception and recovery are not included.",
-        f"RD: the distance from the hull to that wall, over {setup.wall_distance:g} m.",
-        "DQ: the distance to the wall on the other side, over the distance to that wall.",
-        "OR: the angle to that wall in degrees, positive towards it.",
-        f"LV: the speed, over {setup.top_speed:g} m per second.",
-        f"LA: the acceleration, over {robot.max_acceleration:g} m per second squared.",
-        f"AV: the turn rate, over {math.degrees(robot.max_turn_rate):g} degrees per second. Left is positive.",
-    ]
-
-
-def _goal_seeker(controller: GoalController, notes: list[str], format: str) -> str:
-    setup, robot = controller.setup, controller.setup.robot
-    notes = [
-        *notes,
-        f"Seeks a goal with the robot {robot.name}. Left is positive.",
-        f"s0 to s7: the ranges towards {', '.join(f'{angle:.1f}' for angle in ANGLES_DEG)} degrees, "
-        f"over {new_pilot(setup)['reach']:g} m.",
-        "bearing: the angle to the goal in radians.",
-        f"speed: over {setup.top_speed:g} m per second.",
-        f"steering: the turn rate, over {math.degrees(robot.max_turn_rate):g} degrees per second.",
-    ]
-    names = [variable.name for variable in INPUTS]
-    return render(
-        f"goal.{format}",
-        rules=controller.rules,
-        inputs=names,
-        full_steering=FULL_STEERING,
-        notes=notes,
-    )
+def _meanings(controller: Controller, output_names: list[str]) -> list[str]:
+    """What the controller does, and a line for each variable."""
+    task = controller.task
+    known = {each.name.casefold(): each.meaning for each in task.inputs}
+    lines = [f"{task.description} Perception, recovery and the safety filter are not included."]
+    for name in controller.policy.input_names:
+        lines.append(f"{name}: {known.get(name.casefold(), 'an input of your own')}.")
+    for name, output in zip(output_names, named_outputs(controller.policy, task), strict=True):
+        lines.append(f"{name}: {output.meaning}.")
+    return lines

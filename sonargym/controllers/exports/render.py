@@ -7,7 +7,7 @@ from typing import Any
 
 import jinja2
 
-from sonargym.controllers.fuzzy import RuleBase, Variable
+from sonargym.controllers.fuzzy import RuleBase, Variable, named
 from sonargym.version import __version__
 
 # What fuzzylite reads as a keyword, a hedge or a function wherever it stands in a rule.
@@ -28,7 +28,9 @@ def render(template: str, **values: Any) -> str:
     templates.filters.update(
         comment=_comment, number=lambda value: repr(float(value)), fll_names=_with_fll_names
     )
-    return templates.get_template(f"{template}.jinja").render(version=__version__, **values)
+    return templates.get_template(f"{template}.jinja").render(
+        version=__version__, named=named, **values
+    )
 
 
 def _comment(text: object) -> str:

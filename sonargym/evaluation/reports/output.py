@@ -7,19 +7,15 @@ from typing import Any
 
 from sonargym.controllers.unfinished import unfinished_note
 from sonargym.evaluation.comparison import csv_records, report_entries
-from sonargym.evaluation.metrics import TRACK_COLUMNS
-from sonargym.evaluation.reports.report import (
-    Section,
-    agent_sections,
-    evaluation_sections,
-    render_report,
-)
+from sonargym.evaluation.reports.page import render_report
+from sonargym.evaluation.reports.sections import Section, agent_sections, evaluation_sections
 from sonargym.evaluation.reports.table_files import write_table_files
 from sonargym.evaluation.reports.tables import evaluation_tables
 from sonargym.evaluation.results import Evaluation
 from sonargym.output.files import write_text
 from sonargym.output.names import file_names
 from sonargym.progress import Progress, silent
+from sonargym.tasks.track import TRACK_COLUMNS
 from sonargym.version import __version__
 
 
@@ -36,11 +32,11 @@ def write_results(
     if evaluation:
         content |= report_entries(evaluation)
         run_with = {
-            "task": evaluation.trial.task,
+            "task": evaluation.task.name,
             "backend": evaluation.backend,
             "seed": evaluation.seed,
         }
-        content["settings"] = run_with | evaluation.trial.settings()
+        content["settings"] = run_with | evaluation.task.reported()
         content["errors"] = evaluation.errors
     if training:
         content["training"] = training
@@ -67,7 +63,8 @@ def _unfinished(evaluation: Evaluation | None, training: dict[str, Any] | None) 
 
 
 def _write_tracks(folder: Path, evaluation: Evaluation) -> None:
-    agents, worlds = file_names(evaluation.agents), file_names(evaluation.worlds)
+    agents = file_names(evaluation.agents)
+    worlds = file_names(evaluation.worlds)
     line = ",".join(["%.6f"] * len(TRACK_COLUMNS)) + "\n"
     for (agent, world), runs in evaluation.runs.items():
         for number, run in enumerate(runs):

@@ -12,12 +12,14 @@ from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 from numpy.typing import ArrayLike
 
+from sonargym.compiled import Floats
 from sonargym.controllers.fuzzy import RuleBase, Variable
-from sonargym.controllers.goal_setup import GoalSetup
 from sonargym.envs.top_view import GOAL
-from sonargym.evaluation.metrics import HEADING, SPEED, X, Y
 from sonargym.evaluation.runs import Run
 from sonargym.plane import Pose, compose
+from sonargym.robots.description import Robot
+from sonargym.tasks.task import Task
+from sonargym.tasks.track import HEADING, SPEED, X, Y
 from sonargym.worlds.materials import COLOUR
 from sonargym.worlds.walls import cast
 from sonargym.worlds.world import World
@@ -36,7 +38,7 @@ def draw_world(axes: Axes, world: World) -> None:
     axes.set(facecolor="#dfe1e5", aspect="equal", xlabel="m")
 
 
-def paths_figure(world: World, runs: Sequence[Run], top_speed: float) -> Figure:
+def paths_figure(task: Task, world: World, runs: Sequence[Run]) -> Figure:
     """The first run coloured by speed, as in the paper's Fig. 5, over the others in grey."""
     figure = Figure((5.2, 3.8))
     axes = figure.add_axes((0.08, 0.12, 0.76, 0.85))
@@ -54,7 +56,7 @@ def paths_figure(world: World, runs: Sequence[Run], top_speed: float) -> Figure:
         100 * track[:, SPEED],
         cmap="plasma_r",
         vmin=0,
-        vmax=100 * top_speed,
+        vmax=100 * task.top_speed,
         zorder=3,
     )
     axes.plot(track[0, X], track[0, Y], "o", color="#22a06b", markersize=8, zorder=4)
@@ -62,31 +64,28 @@ def paths_figure(world: World, runs: Sequence[Run], top_speed: float) -> Figure:
         if run.outcome != "completed":
             axes.plot(run.track[-1, X], run.track[-1, Y], "x", color="red", markersize=8, zorder=5)
     figure.colorbar(marks, figure.add_axes((0.86, 0.2, 0.025, 0.7)), label="speed, cm/s")
+    if task.uses_goals:
+        _draw_rays(axes, world, task.robot, track)
+        axes.plot(*np.transpose(world.goals), "*", color=GOAL, markersize=12, zorder=4)
     return figure
 
 
-def goal_paths_figure(world: World, runs: Sequence[Run], setup: GoalSetup) -> Figure:
-    """The paths and the goals, as in the lifetime paper's Figs. 6a and 7a.
-
-    The first run's sensors are drawn now and then: solid where they meet a wall, broken where they don't.
-    """
-    figure = paths_figure(world, runs, setup.top_speed)
-    axes, reach = figure.axes[0], setup.robot.sonar.max_range
-    track = runs[0].track
-    rays: dict[bool, list[ArrayLike]] = {True: [], False: []}
+def _draw_rays(axes: Axes, world: World, robot: Robot, track: Floats) -> None:
+    """The sensors now and then, as in the lifetime paper's Fig. 6a: broken if they meet no wall."""
+    hits: list[ArrayLike] = []
+    misses: list[ArrayLike] = []
     for pose in track[:: max(15, len(track) // 12), [X, Y, HEADING]].tolist():
-        for mount in setup.robot.mounts.tolist():
+        for mount in robot.mounts.tolist():
             x, y, angle = compose(Pose(*pose), Pose(*mount))
-            ux, uy = math.cos(angle), math.sin(angle)
-            distance, segment = cast(world.walls, x, y, ux, uy, reach)
-            rays[segment >= 0].append([(x, y), (x + distance * ux, y + distance * uy)])
-    axes.add_collection(LineCollection(rays[True], colors="#22a06b", linewidths=0.6), autolim=False)
-    axes.add_collection(
-        LineCollection(rays[False], colors="#8a8f98", linewidths=0.4, linestyles="--"),
-        autolim=False,
-    )
-    axes.plot(*np.transpose(world.goals), "*", color=GOAL, markersize=12, zorder=4)
-    return figure
+            ux = math.cos(angle)
+            uy = math.sin(angle)
+            distance, segment = cast(world.walls, x, y, ux, uy, robot.sonar.max_range)
+            rays = hits if segment >= 0 else misses
+            rays.append([(x, y), (x + distance * ux, y + distance * uy)])
+    solid = LineCollection(hits, colors="#22a06b", linewidths=0.6)
+    broken = LineCollection(misses, colors="#8a8f98", linewidths=0.4, linestyles="--")
+    axes.add_collection(solid, autolim=False)
+    axes.add_collection(broken, autolim=False)
 
 
 def curves_figure(curves: Mapping[str, Sequence[float]], x_label: str, y_label: str) -> Figure:
@@ -130,7 +129,8 @@ def memberships_figure(variables: Sequence[Variable]) -> Figure:
 
 def surfaces_figure(rule_base: RuleBase, across: int, up: int, others: Sequence[float]) -> Figure:
     """Each output over two of the inputs, with the other inputs held at `others`."""
-    x, y = rule_base.inputs[across], rule_base.inputs[up]
+    x = rule_base.inputs[across]
+    y = rule_base.inputs[up]
     rows = np.tile(np.array(others, float), (121, 121, 1))
     rows[..., across], rows[..., up] = np.meshgrid(
         np.linspace(x.low, x.high, 121), np.linspace(y.low, y.high, 121)

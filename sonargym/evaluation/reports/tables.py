@@ -1,15 +1,12 @@
 """Results as rows of text, which the terminal and the report both show."""
 
+from collections.abc import Mapping
 from statistics import fmean
 from typing import NamedTuple
 
-from sonargym.controllers.setup import WallSetup
 from sonargym.evaluation.comparison import RATE, Line, compare
 from sonargym.evaluation.intervals import Estimate
-from sonargym.evaluation.published import PUBLISHED_METRICS, TABLE_II
 from sonargym.evaluation.results import COUNTS, Evaluation
-from sonargym.evaluation.wall_trial import WallTrial
-from sonargym.worlds.catalog import load_world
 
 
 class Table(NamedTuple):
@@ -33,11 +30,12 @@ def evaluation_tables(evaluation: Evaluation) -> dict[str, Table]:
 
 def results_table(evaluation: Evaluation) -> Table:
     """A row for each agent and world, and one over all of an agent's worlds."""
-    published, columns = _published(evaluation), evaluation.trial.columns
-    has_all = len(published) == len(evaluation.worlds)
-    means = {
-        key: fmean(row[key] for row in published.values()) for key in PUBLISHED_METRICS if has_all
-    }
+    published = _published(evaluation)
+    columns = evaluation.task.columns
+    means = {}
+    if len(published) == len(evaluation.worlds):
+        keys = next(iter(published.values()))
+        means = {key: fmean(row[key] for row in published.values()) for key in keys}
     rows = []
     for line in compare(evaluation):
         theirs = means if line.is_overall else published.get(line.world, {})
@@ -70,7 +68,8 @@ def results_table(evaluation: Evaluation) -> Table:
 
 def differences_table(evaluation: Evaluation) -> Table:
     """Each later agent less the first, run by run."""
-    rows, columns = [], evaluation.trial.columns
+    rows = []
+    columns = evaluation.task.columns
     for line in compare(evaluation):
         if found := line.differences:
             metrics = [
@@ -128,12 +127,7 @@ def _notes(line: Line) -> str:
     return ", ".join(["unfinished"] * ("unfinished" in line.summary) + notes)
 
 
-def _published(evaluation: Evaluation) -> dict[str, dict[str, float]]:
-    """Table II's rows for the shipped worlds, if the robot and the task are the paper's."""
-    if type(evaluation.trial) is not WallTrial or evaluation.trial.setup != WallSetup.of():
-        return {}
-    return {
-        name: dict(zip(PUBLISHED_METRICS, TABLE_II[name], strict=True))
-        for name, world in evaluation.worlds.items()
-        if name in TABLE_II and world is load_world(name)
-    }
+def _published(evaluation: Evaluation) -> dict[str, Mapping[str, float]]:
+    """A paper's figures, for each world that has any."""
+    figures = {name: evaluation.task.published(world) for name, world in evaluation.worlds.items()}
+    return {name: row for name, row in figures.items() if row}

@@ -11,13 +11,14 @@ from numpy.typing import ArrayLike
 
 from sonargym.arguments import Natural, Within, checked
 from sonargym.compiled import Floats
-from sonargym.envs.base import RobotEnv, checked_action
+from sonargym.envs.base import RobotEnv
+from sonargym.envs.checks import checked_action
 from sonargym.errors import InputError, choose, require_within
 from sonargym.evaluation.agents import Agent
 from sonargym.evaluation.reports.trace import Trace, trace_of
 from sonargym.evaluation.reports.video_frames import Moment, Painter
 from sonargym.evaluation.results import Evaluation
-from sonargym.evaluation.runs import run_once, run_seed
+from sonargym.evaluation.runs import env_for, run_once, run_seed
 from sonargym.output.files import claim_files
 from sonargym.output.names import file_names
 from sonargym.progress import Progress, silent
@@ -29,7 +30,8 @@ LAST_FRAME_MS = 1500
 
 def write_videos(evaluation: Evaluation, folder: Path, progress: Progress = silent) -> None:
     """`<folder>/<agent>/<world>.gif` for each pair: its first run that failed, or else its first."""
-    agents, worlds = file_names(evaluation.agents), file_names(evaluation.worlds)
+    agents = file_names(evaluation.agents)
+    worlds = file_names(evaluation.worlds)
     progress("Drawing videos", 0, len(evaluation.runs))
     for done, ((agent, world), runs) in enumerate(evaluation.runs.items(), 1):
         run = next((number for number, run in enumerate(runs) if run.outcome != "completed"), 0)
@@ -63,15 +65,15 @@ def write_video(
 def _film(
     evaluation: Evaluation, agent: str, world: str, run: int, max_frames: int, path: Path
 ) -> None:
-    driver, trial = evaluation.agents[agent], evaluation.trial
+    driver = evaluation.agents[agent]
     stride = math.ceil(len(evaluation.runs[agent, world][run].track) / (max_frames - 1))
-    observation = getattr(driver, "observation", "ranges")
-    with closing(trial.env(evaluation.worlds[world], evaluation.backend, observation)) as env:
+    env = env_for(driver, evaluation.task, evaluation.worlds[world], evaluation.backend)
+    with closing(env):
         witness = _Witness(driver, env, stride)
         seed = run_seed(evaluation.seed, evaluation.worlds[world], run)
-        replay = run_once(trial, env, witness, seed, evaluation.safety)
+        replay = run_once(env, witness, seed, evaluation.safety)
         witness.note(Trace(remark=replay.outcome))
-    shown = env.world if trial.task == "goal" else replace(env.world, goals=())
+    shown = env.world if env.task.uses_goals else replace(env.world, goals=())
     label = f"{agent} (unfinished)" if evaluation.mark(agent) else agent
     painter = Painter(shown, env.robot, replay.track, f"{label} in {world}")
     first, *others = map(painter.paint, witness.moments)
@@ -87,7 +89,10 @@ class _Witness:
     """Stands in for an agent, and notes every `stride`-th moment. The agent sees only its observation."""
 
     def __init__(self, agent: Agent, env: RobotEnv, stride: int) -> None:
-        self._agent, self._env, self._stride, self._steps = agent, env, stride, 0
+        self._agent = agent
+        self._env = env
+        self._stride = stride
+        self._steps = 0
         self.moments: list[Moment] = []
 
     @property

@@ -11,11 +11,11 @@ from PIL.ImageDraw import ImageDraw as Pen
 
 from sonargym.compiled import Floats
 from sonargym.envs.top_view import FLOOR, GOAL, HULL, REFLECTOR, SOLID, TRAIL
-from sonargym.evaluation.metrics import HEADING, SPEED, TIME, X, Y
 from sonargym.evaluation.reports.trace import Trace
 from sonargym.plane import Pose
 from sonargym.robots.description import Robot
 from sonargym.robots.sensors.echoes import trace_ping
+from sonargym.tasks.track import HEADING, SPEED, TIME, X, Y
 from sonargym.worlds.materials import COLOUR
 from sonargym.worlds.world import World
 

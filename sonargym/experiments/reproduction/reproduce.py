@@ -8,9 +8,7 @@ from pathlib import Path
 from typing import Annotated
 
 from sonargym.arguments import OneOf, Seed, checked
-from sonargym.evaluation.goal_trial import GoalTrial
 from sonargym.evaluation.results import Runs
-from sonargym.evaluation.wall_trial import WallTrial
 from sonargym.experiments.reproduction import lifetime, wall
 from sonargym.experiments.sweeps.findings import Findings, find_and_write
 from sonargym.experiments.sweeps.jobs import Job
@@ -19,6 +17,8 @@ from sonargym.experiments.sweeps.study import SEEDS, Case, Place, checked_settin
 from sonargym.learning.search import WcorSettings
 from sonargym.progress import Progress, silent
 from sonargym.robots.backend import Simulator
+from sonargym.tasks.goal.task import GoalSetup
+from sonargym.tasks.wall.task import WallSetup
 from sonargym.worker_process import Workers
 from sonargym.worlds.catalog import load_world
 
@@ -85,7 +85,7 @@ def _plan_lifetime(
         for seed in seeds:
             place = Place("lifetime", seed, name)
             trainings[place] = lifetime.Lifetime(name, seed, QUICK_SIZES if quick else {})
-            cases[place] = Case(place, load_world(name), GoalTrial.columns, {})
+            cases[place] = Case(place, load_world(name), GoalSetup.columns, {})
 
 
 def _plan_wall(
@@ -98,5 +98,5 @@ def _plan_wall(
         ):
             learned_at = Place(recipe, seed)
             trainings[learned_at] = wall.Rules(seed, generations, **wall.RECIPES[recipe])
-            case = Case(learned_at, load_world(world), WallTrial.columns, {}, experiment.top_speed)
+            case = Case(learned_at, load_world(world), WallSetup.columns, {}, experiment.top_speed)
             cases[Place(recipe, seed, world, perception)] = case

@@ -5,14 +5,9 @@ from dataclasses import asdict, dataclass
 from statistics import fmean
 from typing import Any, NamedTuple
 
+from sonargym.controllers.controller import Controller
 from sonargym.controllers.files import controller_text, load_controller
-from sonargym.controllers.perception.senses import PerceptionSettings
-from sonargym.controllers.setup import WallSetup
-from sonargym.controllers.wall_follower import WallController
-from sonargym.evaluation import published
-from sonargym.evaluation.published import PUBLISHED_METRICS, RULES
 from sonargym.evaluation.reports.tables import Table
-from sonargym.evaluation.wall_trial import WallTrial
 from sonargym.experiments.sweeps import pooling
 from sonargym.experiments.sweeps.jobs import Job, Result
 from sonargym.learning.methods import new_search
@@ -24,10 +19,14 @@ from sonargym.learning.wall_behaviour import (
     PRECISIONS,
     wall_behaviour,
 )
+from sonargym.tasks.wall import published
+from sonargym.tasks.wall.perception.settings import WallPerceptionSettings
+from sonargym.tasks.wall.published import PUBLISHED_METRICS, RULES
+from sonargym.tasks.wall.task import WallSetup
 from sonargym.version import __version__
 
 PERCEPTIONS = ("lines", "cones")
-COLUMNS = tuple(column for column in WallTrial.columns if column.key != "clearance_cm")
+COLUMNS = tuple(column for column in WallSetup.columns if column.key != "clearance_cm")
 CAPTION = "In parentheses: the paper's figures. Its perception is lines; the rules are the same with cones."
 
 # What each rule base of the paper is learned with. "published" is not learned: it is the paper's Fig. 6.
@@ -55,17 +54,20 @@ class Rules(Job):
     granularities: tuple[int, ...] = GRANULARITIES
 
     def run(self) -> Result:
-        setup, evaluations = WallSetup.of(), 0
+        setup = WallSetup.of()
+        evaluations = 0
         if self.method is None:
             paper = load_controller("paper", "wall")
-            rule_base, origin = paper.rule_base, paper.origin
+            rule_base = paper.rule_base
+            origin = paper.origin
         else:
             behaviour = wall_behaviour(setup, self.precisions, self.granularities)
             settings = WcorSettings(beta=self.beta, generations=self.generations)
             search = new_search(self.method, behaviour, settings, self.seed)
             for _ in search.evolve():
                 pass
-            rule_base, evaluations = search.best(), search.evaluations
+            rule_base = search.best()
+            evaluations = search.evaluations
             used = asdict(settings) | {
                 "precisions": self.precisions,
                 "granularities": self.granularities,
@@ -76,8 +78,8 @@ class Rules(Job):
                 "seed": self.seed,
                 "version": __version__,
             }
-        lines = PerceptionSettings(kind="lines")
-        controller = WallController(
+        lines = WallPerceptionSettings(kind="lines")
+        controller = Controller(
             rule_base, setup, lines, recovery=False, safety=False, origin=origin
         )
         training = {"rules": len(rule_base), "evaluations": evaluations}

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from sonargym.controllers.unfinished import unfinished_note
-from sonargym.evaluation.reports.report import Section, render_report
+from sonargym.evaluation.reports.page import render_report
+from sonargym.evaluation.reports.sections import Section
 from sonargym.evaluation.reports.table_files import write_table_files
 from sonargym.evaluation.reports.tables import Table
 from sonargym.experiments.sweeps.jobs import Result

@@ -7,14 +7,10 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, TypeAlias
 
 from sonargym.controllers.files import controller_text, parse_controller
-from sonargym.controllers.goal_setup import GoalSetup
-from sonargym.controllers.wall_follower import WallController
-from sonargym.evaluation.goal_trial import GoalTrial
 from sonargym.evaluation.results import run_all
-from sonargym.evaluation.wall_trial import WallTrial
+from sonargym.experiments.sweeps.learners import LEARNERS
 from sonargym.learning.keys import digest
-from sonargym.learning.train_goal import train_goal
-from sonargym.learning.train_wall import FailedCheck, train_wall
+from sonargym.learning.train_wall import FailedCheck
 from sonargym.worlds.world import World
 
 Result: TypeAlias = dict[str, Any]
@@ -52,7 +48,7 @@ class Train(Job):
     seed: int
 
     def run(self) -> Result:
-        train = train_goal if self.task == "goal" else train_wall
+        train = LEARNERS[self.task].train
         try:
             training = train(**self.settings, seed=self.seed, evaluate=False)
         except FailedCheck as failure:  # it is kept and driven, and marked as unfinished
@@ -74,13 +70,9 @@ class Drive(Job):
 
     def run(self) -> Result:
         controller = parse_controller(json.loads(self.controller))
-        if isinstance(controller, WallController):
-            controller = controller.but(self.perception)
-        setup = controller.setup.but(top_speed=self.top_speed)
-        trial = GoalTrial(setup) if isinstance(setup, GoalSetup) else WallTrial(setup)
-        agents, worlds = (
-            {"agent": trial.agent(controller)},
-            {"world": _WORLDS.setdefault(digest(self.world), self.world)},
-        )
-        evaluation = run_all(trial, agents, worlds, self.runs, self.seed, self.backend, workers=1)
+        controller = controller.but(self.perception)
+        task = controller.task.but(top_speed=self.top_speed)
+        agents = {"agent": controller.agent(task)}
+        worlds = {"world": _WORLDS.setdefault(digest(self.world), self.world)}
+        evaluation = run_all(task, agents, worlds, self.runs, self.seed, self.backend, workers=1)
         return evaluation.summary(evaluation.runs["agent", "world"])

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from statistics import fmean, stdev
 
 from sonargym.evaluation.results import COUNTS
-from sonargym.evaluation.runs import Column
 from sonargym.experiments.sweeps.jobs import Result
+from sonargym.tasks.task import Column
 
 SPREAD = (
     "Flawless counts the seeds that completed every run, and Done the completed runs. "

@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from sonargym.arguments import Seed
-from sonargym.evaluation.runs import Column
 from sonargym.experiments.sweeps import pooling
 from sonargym.experiments.sweeps.findings import Findings
 from sonargym.experiments.sweeps.grid import values_of
@@ -13,6 +12,7 @@ from sonargym.experiments.sweeps.jobs import Drive, Job, Result
 from sonargym.experiments.sweeps.runner import Runner
 from sonargym.output.names import file_names
 from sonargym.robots.simulators.client import import_pybullet
+from sonargym.tasks.task import Column
 from sonargym.worlds.world import World
 
 SEEDS = (0, 1, 2, 3, 4)
@@ -62,7 +62,8 @@ def train_and_drive(
     cases: Mapping[Place, Case],
 ) -> Findings:
     """Findings without tables. Every case has a row, even if its jobs failed."""
-    runs, backend = settings["runs"], settings["backend"]
+    runs = settings["runs"]
+    backend = settings["backend"]
     trained = runner.run("Training", trainings)
     bare = {
         world: replace(world) for world in {case.world for case in cases.values()}

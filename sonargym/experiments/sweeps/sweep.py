@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from sonargym.arguments import Seed, checked
-from sonargym.controllers.tasks import Task
 from sonargym.evaluation.comparison import overall_name
 from sonargym.evaluation.reports.tables import Table
 from sonargym.evaluation.results import Runs
@@ -16,6 +15,7 @@ from sonargym.experiments.sweeps import pooling
 from sonargym.experiments.sweeps.findings import Findings, find_and_write
 from sonargym.experiments.sweeps.grid import Variant, variants
 from sonargym.experiments.sweeps.jobs import Job, Result, Train
+from sonargym.experiments.sweeps.learners import LEARNERS, LearnedTask
 from sonargym.experiments.sweeps.runner import Runner
 from sonargym.experiments.sweeps.study import SEEDS, Case, Place, checked_settings, train_and_drive
 from sonargym.progress import Progress, silent
@@ -27,7 +27,7 @@ from sonargym.worlds.catalog import WorldLike
 @checked
 def sweep(
     *,
-    task: Task = "wall",
+    task: LearnedTask = "wall",
     seeds: Seed | Iterable[Seed] = SEEDS,
     worlds: WorldLike | Sequence[WorldLike] | None = None,
     runs: Runs = 10,
@@ -39,12 +39,24 @@ def sweep(
     progress: Progress = silent,
     **axes: Any,
 ) -> Findings:
-    """`axes` are keywords of `train_wall` or `train_goal`, each with a value or several: `beta=[0, 0.2]`.
+    """Train with every combination of settings and seeds, and drive each controller in every world.
 
-    A wall follower is learned once and driven in every world; a goal seeker is learned in each. Jobs
-    run on all local cores, or on the Dask cluster at `scheduler`. Finished ones are kept in `out`,
-    and are not run again.
+    Finished jobs are kept in `out`, and are not run again.
+
+    Args:
+        task: "wall" or "goal". A wall follower is learned once; a goal seeker anew in each world.
+        seeds: One or several. A controller is learned and driven with each.
+        worlds: To drive in; by default those of `evaluate`.
+        runs: Of each controller in each world.
+        backend: The simulator.
+        scheduler: The address of a Dask cluster to run the jobs on.
+        workers: Without a scheduler: local processes; by default one for each core.
+        out: The folder for the jobs and the report; without it, nothing is written.
+        overwrite: Whether results that are already in `out` may be replaced.
+        progress: Is told how far each stage has come.
+        axes: Keywords of `train_wall` or `train_goal`, each with a value or several.
     """
+    learner = LEARNERS[task]
     runner = Runner(scheduler, workers, progress)
     settings = checked_settings(seeds, runs, backend, scheduler)
     grid = variants(task, axes, worlds, len(settings["seeds"]))
@@ -55,11 +67,11 @@ def sweep(
     cases: dict[Place, Case] = {}
     for variant, seed in product(grid, settings["seeds"]):
         for name, world in variant.worlds.items():
-            learned_at = Place(variant.name, seed, name if task == "goal" else None)
-            own = {"world": replace(world), "baselines": False} if task == "goal" else {}
-            trainings[learned_at] = Train(task, variant.settings | own, seed)
+            learned_at = Place(variant.name, seed, name if learner.takes_world else None)
+            own = {"world": replace(world)} if learner.takes_world else {}
+            trainings[learned_at] = Train(task, variant.settings | own | learner.fixed, seed)
             cases[Place(variant.name, seed, name)] = Case(
-                learned_at, world, variant.trial.columns, variant.shown
+                learned_at, world, variant.task.columns, variant.shown
             )
 
     def find(folder: Path | None) -> Findings:
@@ -80,7 +92,8 @@ def _table(grid: Sequence[Variant], results: Sequence[Result]) -> Table:
     groups: dict[tuple[str, str], list[Result]] = {}
     for row in results:
         groups.setdefault((row["variant"], row["world"]), []).append(row)
-    columns, rows = grid[0].trial.columns, []
+    columns = grid[0].task.columns
+    rows = []
     for variant in grid:
         lines = [(world, groups[variant.name, world]) for world in variant.worlds]
         if len(lines) > 1:

@@ -10,7 +10,6 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
-from sonargym.controllers.goal_setup import GoalSetup
 from sonargym.errors import InputError
 from sonargym.learning import keys_format_1
 from sonargym.learning.keys import digest
@@ -22,6 +21,7 @@ from sonargym.output.files import write_text
 from sonargym.output.folder import OutputFolder
 from sonargym.robots.description import Robot
 from sonargym.storage import Schema, blaming, parse_json
+from sonargym.tasks.goal.task import GoalSetup
 from sonargym.version import __version__
 from sonargym.worlds.identity import world_content
 from sonargym.worlds.maps import is_traced
@@ -60,7 +60,7 @@ class SearchKey:
     """What a search is given. Only a checkpoint with the same key is resumed, in any version."""
 
     worlds: Sequence[World]
-    setup: GoalSetup
+    task: GoalSetup
     sizes: LifetimeSettings
     seed: int
     library: Sequence[Function] | None
@@ -73,14 +73,14 @@ class SearchKey:
         is_old = file.format == 1
         world = keys_format_1.worlds_digest(self.worlds) if is_old else self.world_digest()
         robot, top_speed = saved.robot
-        theirs, ours = (each.model_dump(exclude=UNSIMULATED) for each in (robot, self.setup.robot))
+        theirs, ours = (each.model_dump(exclude=UNSIMULATED) for each in (robot, self.task.robot))
         # Format 1 does not tell an empty library from none.
         library = (saved.library or None) if is_old else saved.library
         same = {
             "world": saved.world == world,
             "settings": saved.settings == self.sizes,
             "seed": saved.seed == self.seed,
-            "robot": theirs == ours and top_speed == self.setup.top_speed,
+            "robot": theirs == ours and top_speed == self.task.top_speed,
             "library": self._has_library(library),
         }
         return [name for name, is_same in same.items() if not is_same]
@@ -159,7 +159,7 @@ class Checkpoint:
             "world": self._world,
             "settings": asdict(key.sizes),
             "seed": key.seed,
-            "robot": [key.setup.robot.model_dump(), key.setup.top_speed],
+            "robot": [key.task.robot.model_dump(), key.task.top_speed],
             "library": None if key.library is None else list(map(str, self._library)),
             "version": __version__,
         }

@@ -1,4 +1,4 @@
-"""The lifetime learner from end to end: search, race, fresh scores, baselines and practice."""
+"""The lifetime learner from end to end: the search, fresh scores, baselines and fine-tuning."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,17 +9,19 @@ import numpy as np
 
 from sonargym.arguments import Within, checked
 from sonargym.compiled import Floats
+from sonargym.learning.lifetime.fine_tuning import FineTuning, Schedule
 from sonargym.learning.lifetime.functions import Function
-from sonargym.learning.lifetime.practice import Practice, Schedule
 from sonargym.learning.lifetime.scores import BASELINES, fresh_scores, successive_halving
-from sonargym.learning.lifetime.search import PRACTISING, FunctionSearch, Scorer, derived_seed
+from sonargym.learning.lifetime.search import FINE_TUNING, FunctionSearch, Scorer, derived_seed
 from sonargym.learning.lifetime.ssga import Ssga
 from sonargym.progress import Progress, silent
 from sonargym.threads import parallel_map
 
-PUPIL_RUNS, PUPILS = 20, 10  # SSGAs whose best members go on to practice, and how many of each
-ONE_WORLD_EPISODES, MAX_EPISODES = 40, 150  # for each child in practice
-CHILDREN = 140  # in each epoch of practice
+SEED_RUNS = 20  # SSGAs whose best members go on to fine-tuning
+BEST_MEMBERS = 10  # of each of those SSGAs
+ONE_WORLD_EPISODES = 40  # for each child in fine-tuning
+MAX_EPISODES = 150  # for each child in fine-tuning, in many worlds
+CHILDREN = 140  # in each epoch of fine-tuning
 
 Population = Annotated[int, Within(2, 2000)]
 Iterations = Annotated[int, Within(0, 10_000)]
@@ -36,11 +38,11 @@ class LifetimeSettings:
     iterations: Iterations = 1000
     ssga_population: SsgaPopulation = 50
     ssga_iterations: SsgaIterations = 500
-    epochs: Iterations = 8  # of practice
+    epochs: Iterations = 8  # of fine-tuning
 
 
 class Finding(NamedTuple):
-    """A function with its E on fresh seeds, and the search and the finalists that it came from, if any."""
+    """A function with its E on fresh seeds, and any search and finalists that it came from."""
 
     function: Function
     fresh: list[float]
@@ -54,24 +56,24 @@ class Finding(NamedTuple):
 
 
 def find_function(score: Scorer, search: FunctionSearch, progress: Progress = silent) -> Finding:
-    """Run a search to its end, race its finalists, and test the winner afresh."""
+    """Run a search to its end, choose among its finalists, and test the winner afresh."""
     name = "random" if search.is_random else "evolved"
     progress(f"Testing {name} functions", 0, search.budget)
     for tests in search.evolve(score):
         progress(f"Testing {name} functions", tests, search.budget)
-    progress(f"Racing the best {name} functions", 0, 1)
+    progress(f"Retesting the best {name} functions", 0, 1)
     finalists = successive_halving(score, list(search.members), search.seed)
     finding = Finding(
         finalists[0], fresh_scores(score, finalists[0], search.seed), search, finalists
     )
-    progress(f"Racing the best {name} functions", 1, 1)
+    progress(f"Retesting the best {name} functions", 1, 1)
     return finding
 
 
 def find_baselines(
     score: Scorer, like: FunctionSearch, progress: Progress = silent
 ) -> dict[str, Finding]:
-    """A random search with the same budget and race, and the fixed functions, on the same fresh seeds."""
+    """A random search with the budget of `like`, and fixed functions, on the same fresh seeds."""
     random_search = FunctionSearch(like.seed, like.size, like.iterations, is_random=True)
     findings = {"random search": find_function(score, random_search, progress)}
     for name, formula in BASELINES.items():
@@ -83,16 +85,19 @@ def find_baselines(
 def hand_over(
     ssgas: Sequence[Ssga], function: Function, epochs: int, seed: int, progress: Progress = silent
 ) -> Floats:
-    """The genome to keep: controllers are learned under the function, and the best of them practise."""
+    """The genome to keep: controllers are learned under the function, and the best are fine-tuned.
 
-    def pupils(run: int) -> Floats:
-        population = ssgas[run % len(ssgas)].run(function, derived_seed(seed, PRACTISING, run))
-        return population.genomes[np.argsort(population.scores, kind="stable")[:PUPILS]]
+    Args:
+        ssgas: One for each world.
+        epochs: Of fine-tuning.
+    """
 
-    practice = Practice(
-        [ssga.world for ssga in ssgas], ssgas[0].setup, derived_seed(seed, PRACTISING, PUPIL_RUNS)
-    )
+    def best_members(run: int) -> Floats:
+        population = ssgas[run % len(ssgas)].run(function, derived_seed(seed, FINE_TUNING, run))
+        return population.genomes[np.argsort(population.scores, kind="stable")[:BEST_MEMBERS]]
+
+    genomes = np.vstack(parallel_map(best_members, range(SEED_RUNS)))
+    worlds = [ssga.world for ssga in ssgas]
+    tuning = FineTuning(worlds, ssgas[0].task, derived_seed(seed, FINE_TUNING, SEED_RUNS))
     schedule = Schedule(epochs, CHILDREN, min(ONE_WORLD_EPISODES * len(ssgas), MAX_EPISODES))
-    return practice.improve(
-        np.vstack(parallel_map(pupils, range(PUPIL_RUNS))), ssgas[0].size, schedule, progress
-    )
+    return tuning.improve(genomes, ssgas[0].size, schedule, progress)

@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from sonargym.learning.genetic import seeded_deap
+from sonargym.learning.individuals import seeded_deap
 from sonargym.learning.lifetime.functions import Function
 from sonargym.learning.lifetime.surrogate import upper_confidence_bounds
 from sonargym.learning.lifetime.trees import offspring, random_function
@@ -36,7 +36,7 @@ class Result(NamedTuple):
 Scorer: TypeAlias = Callable[[Sequence[tuple[Function, int]]], list[Result]]
 
 # The purposes of derived seeds. Checkpoints depend on these numbers.
-BREEDING, SEARCHING, HALVING, REPORTING, PRACTISING = range(5)
+BREEDING, SEARCHING, HALVING, REPORTING, FINE_TUNING = range(5)
 
 
 def derived_seed(seed: int, purpose: int, number: int) -> int:
@@ -44,7 +44,7 @@ def derived_seed(seed: int, purpose: int, number: int) -> int:
 
     Args:
         seed: The seed of the whole run.
-        purpose: One of BREEDING, SEARCHING, HALVING, REPORTING and PRACTISING.
+        purpose: One of BREEDING, SEARCHING, HALVING, REPORTING and FINE_TUNING.
         number: Which of that purpose's seeds.
     """
     (state,) = np.random.SeedSequence([seed, purpose, number]).generate_state(1, np.uint64)

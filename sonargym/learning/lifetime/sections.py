@@ -7,7 +7,7 @@ from statistics import fmean, stdev
 import numpy as np
 
 from sonargym.evaluation.reports.plots import curves_figure
-from sonargym.evaluation.reports.report import Section
+from sonargym.evaluation.reports.sections import Section
 from sonargym.evaluation.reports.tables import Table
 from sonargym.learning.lifetime.formulas import readable
 from sonargym.learning.lifetime.learner import Finding

@@ -1,19 +1,21 @@
-"""The steady-state GA that learns a controller under one evaluation function, compiled from end to end."""
+"""The steady-state GA that learns a controller under one evaluation function, in compiled code."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from sonargym.compiled import Floats, Record, kernel
+from sonargym.compiled import Floats, kernel
 from sonargym.controllers.files import load_controller
-from sonargym.controllers.goal_setup import GoalSetup
-from sonargym.envs.goal_course import goal_start
-from sonargym.learning.lifetime.episodes import SUCCESS, SUMMARY, Arena, build_arena, run_episode
+from sonargym.controllers.goal_seeker import GoalRules
+from sonargym.learning.lifetime.episodes import SUCCESS, SUMMARY, ThreadScenario, run_episode
 from sonargym.learning.lifetime.functions import Function, Program, run_program
 from sonargym.learning.lifetime.operators import cross, mutate, new_stream, scatter, select
+from sonargym.learning.rollouts import Scenario
 from sonargym.plane import Pose
+from sonargym.rng import RandomStream
+from sonargym.tasks.goal.task import GoalSetup
 from sonargym.worlds.world import World
 
 
@@ -28,29 +30,33 @@ class Population(NamedTuple):
         return float(self.summaries[:, SUCCESS].mean())
 
 
+@cache
+def human_genome() -> Floats:
+    """Of the hand-written rules `human`, which learning starts from. Don't change it."""
+    rules = load_controller("human").policy
+    assert isinstance(rules, GoalRules)
+    return rules.genome
+
+
 @dataclass(frozen=True)
 class Ssga:
-    """Learning in one world, from its exact start and without noise, as in the paper. Safe in threads."""
+    """Learning in one world, from its exact start and without noise, as in the paper."""
 
     world: World
-    setup: GoalSetup
-    size: int = 50
+    task: GoalSetup
+    size: int = 50  # of the population
     iterations: int = 500
 
     def run(self, function: Function, seed: int) -> Population:
-        """The final population, which starts from the rules `human`."""
-        arena, start, genome = self._prepared
-        population = Population(
-            np.tile(genome, (self.size, 1, 1)),
-            np.zeros(self.size),
-            np.zeros((self.size, len(SUMMARY))),
-        )
-        stack = np.zeros(len(function))
+        """The final population under that evaluation function. Threads may call this at once."""
+        genomes = np.tile(human_genome(), (self.size, 1, 1))
+        population = Population(genomes, np.zeros(self.size), np.zeros((self.size, len(SUMMARY))))
         _evolve(
-            arena.copy(),
-            start,
+            self._local.scenario,
+            self.task.side,
+            Pose(*map(float, self.task.start(self.world))),
             function.program,
-            stack,
+            np.zeros(len(function)),
             new_stream(seed),
             population,
             self.iterations,
@@ -58,19 +64,18 @@ class Ssga:
         return population
 
     @cached_property
-    def _prepared(self) -> tuple[Arena, Pose, Floats]:
-        exact = GoalSetup(self.setup.robot.without_noise(), self.setup.top_speed)
-        start = Pose(*map(float, goal_start(self.world, exact)))
-        return build_arena(self.world, exact), start, load_controller("human", "goal").genome
+    def _local(self) -> ThreadScenario:
+        return ThreadScenario(replace(self.task, robot=self.task.robot.without_noise()), self.world)
 
 
 @kernel
 def _evolve(
-    arena: Arena,
+    scenario: Scenario,
+    side: float,
     start: Pose,
     program: Program,
     stack: Floats,
-    stream: Record,
+    stream: RandomStream,
     population: Population,
     iterations: int,
 ) -> None:
@@ -83,5 +88,5 @@ def _evolve(
             member, first, second = select(stream, scores)
             cross(stream, genomes[first], genomes[second], genomes[member])
             mutate(stream, genomes[member], scores, first)
-        run_episode(arena, genomes[member], start, 0, summaries[member])
+        run_episode(scenario, side, genomes[member], start, 0, summaries[member])
         scores[member] = run_program(program, summaries[member], stack)

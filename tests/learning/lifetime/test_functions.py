@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sonargym import InputError
-from sonargym.learning.genetic import seeded_deap
+from sonargym.learning.individuals import seeded_deap
 from sonargym.learning.lifetime.episodes import SUMMARY, VARIABLES
 from sonargym.learning.lifetime.formulas import readable
 from sonargym.learning.lifetime.functions import ARITY, Function

@@ -6,7 +6,7 @@ import pytest
 
 from sonargym import GoalSetup, load_controller, load_robot, load_world, ssga_toolbox, steady_state
 from sonargym.controllers.goal_seeker import SPEED, STEERING
-from sonargym.envs.goal_course import load_goal_world
+from sonargym.tasks.goal.worlds import load_goal_world
 from sonargym.envs.goal_seeking import GoalSeekingEnv
 from sonargym.learning.lifetime.episodes import SUCCESS, SUMMARY, build_arena, run_episodes
 from sonargym.learning.lifetime.functions import Function
@@ -18,7 +18,7 @@ from sonargym.learning.lifetime.operators import (
     scatter,
     select,
 )
-from sonargym.learning.lifetime.practice import scattered_starts
+from sonargym.learning.lifetime.fine_tuning import scattered_starts
 from sonargym.learning.lifetime.ssga import Ssga
 from sonargym.worlds.movers import Mover
 

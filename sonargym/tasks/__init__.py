@@ -1,0 +1,1 @@
+"""What a robot is to do. Each folder here is one task; see task.py."""

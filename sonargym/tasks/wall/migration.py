@@ -1,0 +1,32 @@
+"""Bringing a wall follower's controller file of an older format up to today's."""
+
+from typing import Any
+
+# Format 1's settings of `cones` that today's has no use for.
+RETIRED_SETTINGS = (
+    "corner_radius",
+    "room_share",
+    "depth_share",
+    "ahead_share",
+    "overhang",
+    "blind_overhang",
+    "run_on",
+    "keep_right",
+    "widening",
+)
+FORMAT_1_DEFAULTS = {"lookahead": 0.6, "passage": 1.1}
+
+
+def migrated(content: dict[str, Any]) -> dict[str, Any]:
+    """What is not as its format says is left for the schema to name."""
+    if content["format"] != 1:
+        return content
+    content = content | {"format": 2, "safety": content.get("recovery")}  # recovery had the brake
+    perception = content.get("perception")
+    origin = content.get("origin", {})
+    if isinstance(perception, dict) and isinstance(origin, dict):
+        retired = {name: value for name, value in perception.items() if name in RETIRED_SETTINGS}
+        kept = {name: value for name, value in perception.items() if name not in retired}
+        content["perception"] = FORMAT_1_DEFAULTS | kept | {"version": 1}
+        content["origin"] = origin | {"retired_perception": retired}
+    return content
