@@ -2,18 +2,18 @@
 
 from typing import Any
 
-from sonargym.compiled import Function, kernel
+from sonargym.compiled import Function
 
 
-def inline_kernel(function: Function) -> Function:
-    """A kernel that other kernels don't call but include.
+def inlined(function: Function) -> Function:
+    """Have other kernels include a kernel's code in place of a call. Put it above `@kernel`.
 
-    A call copies seven words for each array in its arguments, which takes longer than a small
-    function that is given a large named tuple.
+    A call copies seven words for each array in its arguments. For a small function that is given a
+    large named tuple, that takes longer than its work.
 
     Args:
-        function: As for `kernel`.
+        function: A kernel that has not been compiled yet.
     """
-    dispatcher: Any = kernel(function)
+    dispatcher: Any = function
     dispatcher.targetoptions["forceinline"] = True
-    return dispatcher
+    return function

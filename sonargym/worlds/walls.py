@@ -44,9 +44,6 @@ class Grid(Record):
     widest: float  # m; the radius of the largest reflector
 
 
-GRID = Grid.dtype  # TRANSITIONAL: only quick_rays.py uses it
-
-
 class Walls(NamedTuple):
     """A world as kernels see it. It has few arrays, since each one adds to the cost of a call.
 

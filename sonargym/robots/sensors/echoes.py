@@ -1,5 +1,6 @@
 """Where the sound went, for pictures."""
 
+import cmath
 from collections import defaultdict
 from typing import NamedTuple
 
@@ -8,10 +9,10 @@ import numpy as np
 from sonargym.compiled import Floats
 from sonargym.plane import Pose
 from sonargym.records import Records
+from sonargym.robots.body import Body
 from sonargym.robots.description import Robot
 from sonargym.robots.sensors.rays import Ray, trace, trace_movers
-from sonargym.robots.sensors.sonar import STOP_SHORT
-from sonargym.robots.simulators.simulation import build_simulation, fire, put_down, rebound
+from sonargym.robots.sensors.sonar import STOP_SHORT, build_ring, follow_up, launch
 from sonargym.worlds.world import World
 
 Point = tuple[float, float]
@@ -41,22 +42,27 @@ def trace_ping(world: World, robot: Robot, pose: Pose, time: float = 0.0) -> Pin
         pose: The robot's (m and rad).
         time: Seconds since the reset, which places the movers.
     """
-    pose = Pose(*map(float, pose))
-    simulation = build_simulation(robot)
-    put_down(simulation, pose, 0)
-    simulation.ring.spec["edge_probability"] = 1.0
-    simulation.body["time"] = time
-    ranges = simulation.ranges
-    echoes = [Echo(np.zeros((0, 2)), robot.sonar.max_range, False)] * len(ranges)
+    ring = build_ring(robot)
+    ring.spec["edge_probability"] = 1.0
+    body = Body.new(time=time)
+    sensors = len(robot.sonar.sensors)
+    ages = np.zeros(sensors)
+    ranges = np.full(sensors, robot.sonar.max_range)
+    batch = Ray.array(sensors * robot.sonar.rays)
+    facing = cmath.rect(1.0, pose.heading)
+    count = 0
+    for sensor in range(sensors):
+        count = launch(ring, sensor, complex(pose.x, pose.y), facing, batch, count)
+
+    echoes = [Echo(np.zeros((0, 2)), robot.sonar.max_range, False)] * sensors
     path_to: defaultdict[Point, list[Point]] = defaultdict(list)  # each point where a ray bounces
     legs = []
-    count = fire(simulation, pose)
     while count:
-        rays = simulation.rays[:count]
-        trace(world.walls, rays, simulation.ring.packet)
-        trace_movers(world.walls, rays, time, simulation.ages)
+        rays = batch[:count]
+        trace(world.walls, rays, ring.packet)
+        trace_movers(world.walls, rays, time, ages)
         rays = rays.copy()
-        count = rebound(simulation, world.walls, count)
+        count = follow_up(ring, world.walls, batch, count, body, ages, ranges)
         ends = _ends(rays)
         lengths = rays["travelled"] + rays["distance"] + STOP_SHORT * rays["is_aimed"]
         for ray, (start, end), length in zip(rays, ends.tolist(), lengths.tolist(), strict=True):

@@ -3,7 +3,7 @@
 from sonargym.compiled import kernel
 from sonargym.plane import Pose, arc, compose
 from sonargym.robots.body import Drive
-from sonargym.robots.inlining import inline_kernel
+from sonargym.robots.inlining import inlined
 from sonargym.worlds.movers import distance_to_movers
 from sonargym.worlds.walls import Walls, distance_within
 
@@ -11,7 +11,8 @@ CONTACT_STEP = 0.1  # of the radius: how far a robot moves between tests for con
 CONTACT_TOLERANCE = 1e-4  # m
 
 
-@inline_kernel
+@inlined
+@kernel
 def share_before_walls(
     walls: Walls, radius: float, start: Pose, distance: float, turn: float
 ) -> float:

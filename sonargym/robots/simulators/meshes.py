@@ -1,5 +1,10 @@
 """A world's walls as meshes of upright rectangles, for PyBullet."""
 
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import mkstemp
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +35,22 @@ def wall_meshes(world: World, height: float) -> list[Mesh]:
     materials = np.array(world.materials)
     names = sorted(set(world.materials))
     return [_mesh(name, world.edges[materials == name], height) for name in names]
+
+
+@contextmanager
+def mesh_file(mesh: Mesh) -> Iterator[str]:
+    """The path of a temporary file that holds a mesh. PyBullet never frees one given as lists.
+
+    Args:
+        mesh: What to write.
+    """
+    descriptor, path = mkstemp(".obj")
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            file.write(mesh.obj)
+        yield path
+    finally:
+        Path(path).unlink()
 
 
 def _mesh(material: str, edges: Floats, height: float) -> Mesh:

@@ -1,8 +1,6 @@
 """A PyBullet client with a world and a robot in it."""
 
 import math
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +10,7 @@ from sonargym.errors import InputError
 from sonargym.plane import Pose
 from sonargym.robots.description import FOLDER, Robot
 from sonargym.robots.simulators.client import Client
-from sonargym.robots.simulators.meshes import Mesh, wall_meshes
+from sonargym.robots.simulators.meshes import Mesh, mesh_file, wall_meshes
 from sonargym.worlds.materials import COLOUR
 from sonargym.worlds.world import World
 
@@ -56,10 +54,8 @@ class Scene:
         client.clear()
         self.world = world
         client.setPhysicsEngineParameter(enableFileCaching=0)
-        # The meshes go through files, since PyBullet never frees vertices that are given as lists.
-        with TemporaryDirectory() as folder:
-            meshes = wall_meshes(world, WALL_HEIGHT * self.size)
-            self.materials = {self._add_walls(mesh, Path(folder)): mesh.material for mesh in meshes}
+        meshes = wall_meshes(world, WALL_HEIGHT * self.size)
+        self.materials = {self._add_walls(mesh): mesh.material for mesh in meshes}
         if self._visible:
             self._add_floor(world)
             self._discs = [self._add_disc(mover.radius, mover.material) for mover in world.movers]
@@ -143,17 +139,16 @@ class Scene:
         )
         return client.createMultiBody(0, -1, look)
 
-    def _add_walls(self, mesh: Mesh, folder: Path) -> int:
+    def _add_walls(self, mesh: Mesh) -> int:
         """One body. A mesh has an index of its own, so its size costs no time in a step."""
         client = self.client
-        path = folder / f"{mesh.material}.obj"
-        path.write_bytes(mesh.obj)
-        source = {"shapeType": client.GEOM_MESH, "fileName": str(path)}
-        look = -1
-        if self._visible:
-            look = client.createVisualShape(rgbaColor=_paint(mesh.material), **source)
-        shape = client.createCollisionShape(flags=client.GEOM_FORCE_CONCAVE_TRIMESH, **source)
-        body = client.createMultiBody(0, shape, look, mesh.origin)
+        with mesh_file(mesh) as path:
+            source = {"shapeType": client.GEOM_MESH, "fileName": path}
+            look = -1
+            if self._visible:
+                look = client.createVisualShape(rgbaColor=_paint(mesh.material), **source)
+            shape = client.createCollisionShape(flags=client.GEOM_FORCE_CONCAVE_TRIMESH, **source)
+            body = client.createMultiBody(0, shape, look, mesh.origin)
         client.changeDynamics(body, -1, lateralFriction=0)
         return body
 

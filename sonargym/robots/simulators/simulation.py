@@ -13,7 +13,7 @@ from sonargym.robots.backend import Reading
 from sonargym.robots.body import Body, Drive
 from sonargym.robots.description import Robot
 from sonargym.robots.drive import follow_command, motor_settings
-from sonargym.robots.inlining import inline_kernel
+from sonargym.robots.inlining import inlined
 from sonargym.robots.sensors.rays import Ray, trace
 from sonargym.robots.sensors.sonar import Ring, build_ring, follow_up, launch, measure
 from sonargym.robots.simulators.contact import share_before_movers, share_before_walls
@@ -132,7 +132,8 @@ def put_down(simulation: Simulation, pose: Pose, seed: int) -> None:
     simulation.commands[:] = 0.0
 
 
-@inline_kernel
+@inlined
+@kernel
 def respond(simulation: Simulation, speed: float, turn_rate: float) -> tuple[float, float]:
     """Pass a command to the motors; returns the coming period's distance (m) and turn (rad).
 
@@ -160,7 +161,8 @@ def respond(simulation: Simulation, speed: float, turn_rate: float) -> tuple[flo
     return distance, turn
 
 
-@inline_kernel
+@inlined
+@kernel
 def free_share(simulation: Simulation, walls: Walls, distance: float, turn: float) -> float:
     """The share of an arc that the robot can drive before it touches anything; 1 if it is free.
 
@@ -179,7 +181,8 @@ def free_share(simulation: Simulation, walls: Walls, distance: float, turn: floa
     return share
 
 
-@inline_kernel
+@inlined
+@kernel
 def arrive(simulation: Simulation, walls: Walls, pose: Pose, bumped: bool) -> None:
     """End a period, and fire the sensors that are due.
 
@@ -192,7 +195,8 @@ def arrive(simulation: Simulation, walls: Walls, pose: Pose, bumped: bool) -> No
     ping(simulation, walls, count_step(simulation, pose, bumped))
 
 
-@inline_kernel
+@inlined
+@kernel
 def count_step(simulation: Simulation, pose: Pose, bumped: bool) -> Pose:
     """Move the body, its clock and its odometry on by a period; returns the pose before.
 
@@ -221,7 +225,8 @@ def count_step(simulation: Simulation, pose: Pose, bumped: bool) -> Pose:
     return before
 
 
-@inline_kernel
+@inlined
+@kernel
 def ping(simulation: Simulation, walls: Walls, before: Pose) -> None:
     """Take the readings of the sensors that are due.
 
@@ -237,7 +242,8 @@ def ping(simulation: Simulation, walls: Walls, before: Pose) -> None:
     listen(simulation)
 
 
-@inline_kernel
+@inlined
+@kernel
 def fire(simulation: Simulation, before: Pose) -> int:
     """Launch the rays of the sensors that are due; returns how many rays there are.
 
@@ -267,7 +273,8 @@ def fire(simulation: Simulation, before: Pose) -> int:
     return count
 
 
-@inline_kernel
+@inlined
+@kernel
 def rebound(simulation: Simulation, walls: Walls, count: int) -> int:
     """Take in traced rays; returns how many are to be traced next.
 
@@ -280,7 +287,8 @@ def rebound(simulation: Simulation, walls: Walls, count: int) -> int:
     return follow_up(ring, walls, rays, count, body, ages, ranges)
 
 
-@inline_kernel
+@inlined
+@kernel
 def listen(simulation: Simulation) -> None:
     """Turn the echoes of the sensors that have just fired into readings.
 
