@@ -2,7 +2,8 @@
 
     python benchmarks/ablation.py
 
-Kernels take their constants when they are compiled, so each row has a process and a cache of its own.
+A part is switched off by changing a constant. Kernels take their constants when they are compiled,
+and their cache is keyed by source, so each row has a process and a cache of its own.
 """
 
 import math
@@ -10,92 +11,109 @@ import os
 import pickle
 import subprocess
 import sys
-from collections import Counter
 from importlib import import_module
 from pathlib import Path
+from statistics import fmean
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
-import numpy as np
+from markdown_table import print_heading, print_row
 
-from sonargym import load_controller, load_world
-from sonargym.controllers.controller import build_pilot
+from sonargym import WallSetup, load_controller, load_world
+from sonargym.learning.rollouts import build_scenario, drive
 from sonargym.tasks.track import COLLISION, COMPLETED, TIMEOUT
-from sonargym.tasks.wall.metrics import measure_lap
-from sonargym.learning.rollout import build_course, drive
 from sonargym.threads import parallel_map
 from sonargym.worlds.world import World
 
-FAMILIES = {
-    "roomy": (200, None),
-    "generated": (1000, None),
-    "furnished": (500, 180),
-}  # worlds, and seconds
-PERCEPTION = "controllers.perception"
+WORLD_COUNTS = {"roomy": 200, "generated": 2000, "furnished": 1000}
+FIRST_WORLD = 3000
+FURNISHED_SECONDS = 180  # of a run among furniture; the other worlds are lapped
+
+PERCEPTION = "tasks.wall.perception"
+# The module, the constant, and the value that switches the part off.
 ABLATIONS = {
     "Nothing": None,
     "Placing a slanted echo at the cone's edge": (f"{PERCEPTION}.echo_map", "CONE_EDGE", 0.0),
     "Refuting a point from nearer": (f"{PERCEPTION}.echo_map", "NEARER", 0.0),
     "Preferring the right": (f"{PERCEPTION}.wall_line", "RIGHT_BONUS", 0.0),
-    "Leaving oblique echoes out of the line": (f"{PERCEPTION}.wall_line", "MIN_FACING", -1.0),
     "Carrying the wall on ahead": (f"{PERCEPTION}.wall_line", "RUN_ON", 0.0),
     "Shrinking a ball that is shut in": (f"{PERCEPTION}.lane", "LEAST_BALL", math.inf),
     "Growing the ball round an island": (f"{PERCEPTION}.lane", "ISLAND_BALL", 1.0),
-    "Pushing off after a turn on the spot": ("controllers.recovery", "PUSH_OFF", 0.0),
+    "Escaping from pockets": ("tasks.wall.recovery", "PROGRESS", -1.0),
     "The filter's ruling out of points": ("robots.echo_memory", "MISSES", 10**9),
     "The filter's lower speed in clutter": ("robots.safety", "CLUTTER_SPEED", 1.0),
 }
 
 
-def measure(name: str, worlds: dict[str, list[World]]) -> None:
-    if ablation := ABLATIONS[name]:
-        module, constant, value = ablation
-        setattr(import_module(f"sonargym.{module}"), constant, value)
-    controller = load_controller("wall", "wall")
+class Result(NamedTuple):
+    outcome: int
+    metrics: dict[str, float]  # however the run ended
 
-    def run(job: tuple[int, World, float | None]) -> tuple[int, float, float]:
-        seed, world, seconds = job
-        course = build_course(world, controller.setup, seconds)
-        outcome, rows = drive(
-            course, build_pilot(controller, controller.setup), course.start, seed, -1
-        )
-        lap = measure_lap(course.task, course.walls, course.track[:rows])
-        return outcome, lap.error_cm, lap.speed_change_cm_s
 
-    roomy, hard, furnished = (
-        np.array(
-            parallel_map(run, [(seed, world, seconds) for seed, world in enumerate(worlds[family])])
-        )
-        for family, (_, seconds) in FAMILIES.items()
-    )
-    _, error, change = roomy[roomy[:, 0] == COMPLETED].mean(axis=0)
-    in_hard = Counter(hard[:, 0])
-    in_furnished = Counter(furnished[:, 0])
-    failed = f"{len(hard) - in_hard[COMPLETED]} | {len(furnished) - in_furnished[TIMEOUT]}"
-    print(
-        f"| {name} | {error:.1f} | {change:.2f} | {failed} | {in_hard[COLLISION] + in_furnished[COLLISION]} |"
+def switch_off(module_name: str, constant: str, value: float) -> None:
+    """Modules that have already imported the constant, as recovery has LEAST_BALL, keep theirs."""
+    module = import_module(f"sonargym.{module_name}")
+    if not hasattr(module, constant):
+        sys.exit(f"{module.__name__} has no constant {constant}")
+    setattr(module, constant, value)
+
+
+def drive_in(worlds: list[World], seconds: float | None = None) -> list[Result]:
+    """One run of `wall` in each world: a lap, or else that many seconds."""
+    controller = load_controller("wall")
+    task = WallSetup.of(seconds=seconds)
+
+    def run(seed: int) -> Result:
+        world = worlds[seed]
+        scenario = build_scenario(controller, task, world)
+        outcome, rows = drive(scenario, task.start(world), seed)
+        return Result(outcome, task.measure(world, scenario.track[:rows]))
+
+    return parallel_map(run, range(len(worlds)))
+
+
+def print_ablation(name: str, worlds: dict[str, list[World]]) -> None:
+    """Print one row. Nothing may have been compiled in this process yet."""
+    ablation = ABLATIONS[name]
+    if ablation is not None:
+        switch_off(*ablation)
+    laps = [run.metrics for run in drive_in(worlds["roomy"]) if run.outcome == COMPLETED]
+    hard = drive_in(worlds["generated"])
+    furnished = drive_in(worlds["furnished"], FURNISHED_SECONDS)
+    print_row(
+        name,
+        f"{fmean(lap['error_cm'] for lap in laps):.1f}",
+        f"{fmean(lap['speed_change_cm_s'] for lap in laps):.2f}",
+        sum(run.outcome != COMPLETED for run in hard),
+        sum(run.outcome not in (COMPLETED, TIMEOUT) for run in furnished),
+        f"{fmean(run.metrics['speed_cm_s'] for run in furnished):.1f}",
+        sum(run.outcome == COLLISION for run in hard + furnished),
     )
 
 
 def main() -> None:
-    print(
-        "| Switched off | Roomy: error cm | change cm/s | Hard: failed | Furnished: ended early | Collisions |"
+    print_heading(
+        "Switched off",
+        "Roomy: error cm",
+        "change cm/s",
+        "Hard: failed",
+        "Furnished: ended early",
+        "speed cm/s",
+        "Collisions",
     )
-    print("|---|---|---|---|---|---|", flush=True)
-    worlds = {
-        name: [load_world(f"{name}-{3000 + k}") for k in range(count)]
-        for name, (count, _) in FAMILIES.items()
-    }
+    worlds = {}
+    for family, count in WORLD_COUNTS.items():
+        worlds[family] = [load_world(f"{family}-{FIRST_WORLD + k}") for k in range(count)]
     with TemporaryDirectory() as folder:
-        Path(folder, "worlds").write_bytes(pickle.dumps(worlds))
+        worlds_file = Path(folder, "worlds")
+        worlds_file.write_bytes(pickle.dumps(worlds))
         for number, name in enumerate(ABLATIONS):
-            settings = os.environ | {"NUMBA_CACHE_DIR": str(Path(folder, str(number)))}
-            subprocess.run(
-                [sys.executable, __file__, name, Path(folder, "worlds")], env=settings, check=True
-            )
+            env = os.environ | {"NUMBA_CACHE_DIR": str(Path(folder, str(number)))}
+            subprocess.run([sys.executable, __file__, name, worlds_file], env=env, check=True)
 
 
 if __name__ == "__main__":
     if len(sys.argv) == 1:
         main()
     else:
-        measure(sys.argv[1], pickle.loads(Path(sys.argv[2]).read_bytes()))
+        print_ablation(sys.argv[1], pickle.loads(Path(sys.argv[2]).read_bytes()))

@@ -1,10 +1,11 @@
-"""`RuleBase.__call__` beside pyfuzzylite 7 and 8, on the published rules. Target: 30 times the faster.
+"""`RuleBase.__call__` beside pyfuzzylite 7 and 8, on the published rules.
 
     pip install --no-deps --target peers/7 "pyfuzzylite==7.*"
     pip install --no-deps --target peers/8 "pyfuzzylite==8.*"
     python benchmarks/inference.py peers/7 peers/8
 
 Without folders, the pyfuzzylite that is installed is the only peer.
+Target: 30 times the speed of the faster peer.
 """
 
 import sys
@@ -12,13 +13,16 @@ import time
 import timeit
 from collections.abc import Callable
 from importlib import import_module
+from typing import Any
 
 import numpy as np
 
-from sonargym.controllers.exports.export import export
-from sonargym.controllers.rule_files import load_rules
+from sonargym import export, load_rules
+from sonargym.compiled import Floats
 
-Infer = Callable[[np.ndarray], object]
+TOLERANCE = 1e-3  # between the outputs; version 7 drops the faintest rules
+
+Infer = Callable[[Floats], Any]
 
 
 def peer(folder: str) -> tuple[str, Infer]:
@@ -30,12 +34,11 @@ def peer(folder: str) -> tuple[str, Infer]:
     engine = fuzzylite.FllImporter().from_string(export("paper", format="fll"))
     takes_columns = not fuzzylite.__version__.startswith("7")
 
-    def infer(values: np.ndarray) -> object:
+    def infer(values: Floats) -> Any:
         if values.ndim == 2 and not takes_columns:
             return [infer(row) for row in values]
-        for variable, value in zip(
-            engine.input_variables, values.T if values.ndim == 2 else values.tolist(), strict=True
-        ):
+        inputs = values.T if values.ndim == 2 else values.tolist()
+        for variable, value in zip(engine.input_variables, inputs, strict=True):
             variable.value = value
         engine.process()
         return np.transpose([variable.value for variable in engine.output_variables])
@@ -43,7 +46,7 @@ def peer(folder: str) -> tuple[str, Infer]:
     return f"pyfuzzylite {fuzzylite.__version__}", infer
 
 
-def seconds(infer: Infer, inputs: list[np.ndarray]) -> float:
+def seconds(infer: Infer, inputs: list[Floats]) -> float:
     """CPU time of one call: the mean over the inputs, at the best of five tries."""
     timer = timeit.Timer(lambda: [infer(values) for values in inputs], timer=time.process_time)
     number, _ = timer.autorange()
@@ -52,23 +55,20 @@ def seconds(infer: Infer, inputs: list[np.ndarray]) -> float:
 
 def main() -> None:
     rule_base = load_rules("paper")
-    lows, highs = zip(
-        *((variable.low, variable.high) for variable in rule_base.inputs), strict=True
-    )
+    lows = [variable.low for variable in rule_base.inputs]
+    highs = [variable.high for variable in rule_base.inputs]
     rows = np.random.default_rng(0).uniform(lows, highs, (5070, len(lows)))
     cases = {"5,070 rows": [rows], "one row": list(rows[:100])}
-    rule_base(rows)
+    rule_base(rows)  # compiles
     ours = [seconds(rule_base, inputs) for inputs in cases.values()]
-    times = {"sonargym": ours}
+    peers = {}
     for name, infer in map(peer, sys.argv[1:] or [""]):
-        np.testing.assert_allclose(
-            infer(rows), rule_base(rows), atol=1e-3
-        )  # version 7 drops the faintest rules
-        times[name] = [seconds(infer, inputs) for inputs in cases.values()]
+        np.testing.assert_allclose(infer(rows), rule_base(rows), atol=TOLERANCE)
+        peers[name] = [seconds(infer, inputs) for inputs in cases.values()]
     print(f"{'µs for':<26}" + "".join(f"{case:>14}" for case in cases))
-    for name, row in times.items():
+    for name, row in {"sonargym": ours, **peers}.items():
         print(f"{name:<26}" + "".join(f"{1e6 * each:>14,.1f}" for each in row))
-    ratios = np.min(list(times.values())[1:], axis=0) / ours
+    ratios = np.min(list(peers.values()), axis=0) / ours
     print(f"{'faster peer / sonargym':<26}" + "".join(f"{ratio:>13.1f}×" for ratio in ratios))
 
 

@@ -1,158 +1,92 @@
-"""Tune the gains and the perception of `pid` with CMA-ES, and print them for sonargym/controllers/pid.py.
+"""Tune `pid` with CMA-ES, and print GAINS and PERCEPTION for sonargym/controllers/pid.py.
 
-It drives only in generated worlds, with the grounds and the cost that refinement uses for the fuzzy controllers,
-but a failure counts twice, and a quarter of the grounds have another robot. It starts from the shipped values.
-Usage: python benchmarks/tune_pid.py [GENERATIONS]
+    python benchmarks/tune_pid.py
+
+It starts from the shipped values, and drives only in generated worlds, at the cost that tunes the
+fuzzy controllers. Three quarters of the scenarios have the Nomad, and the rest the Pioneer.
 """
 
-import sys
-from dataclasses import asdict, replace
-from types import FunctionType
-from typing import Any
-
-import numba
 import numpy as np
+import tyro
 from deap import cma
 
-from sonargym import WallSetup, load_controller
+from sonargym import Controller, Objective, WallSetup
 from sonargym.compiled import Floats
-from sonargym.controllers.pid import (
-    GAINS,
-    PERCEPTION,
-    PidPilot,
-    build_pid_pilot,
-    restart_pid,
-    steer_pid,
-)
-from sonargym.learning import practice, rollout
-from sonargym.learning.encodings import PERCEPTION_RANGES
-from sonargym.plane import Pose
-from sonargym.threads import cores, parallel_map
+from sonargym.controllers.pid import pid_controller
 
-GROUNDS, POPULATION, STEP = 400, 16, 0.05
-RACE_ROUNDS = 6  # a round is a drive on every ground
-
-LIMITS = {
-    **{
-        "near": (0, 4),
-        "far": (0, 4),
-        "integral": (0, 0.5),
-        "windup": (0, 0.3),
-        "approach": (0.1, 1.4),
-    },
-    **{
-        "left": (0.3, 5),
-        "right": (0.3, 5),
-        "derivative": (0, 1),
-        "concave": (0, 1.2),
-        "convex": (0, 1.2),
-        "smoothing": (0, 1.5),
-    },
-    **{"effort": (0.2, 3), "slowing": (0, 2), "crawl": (0, 0.8)},
-    **{"margin": (-0.2, 0.3), "speeding": (0.3, 4), "braking": (0.3, 4)},
-    **{f"perception.{name}": limits for name, limits in PERCEPTION_RANGES.items()},
-}
-LOW, HIGH = np.transpose(list(LIMITS.values()))
+POPULATION = 16
+FIRST_STEP = 0.1  # CMA-ES's sigma, for genes in [-1, 1]
+OUTSIDE_COST = 0.25  # per squared distance of a genome from [-1, 1]
+AVERAGED = (1, 5, 15)  # each finalist is the mean of this many of the last centroids
+FINAL_DRIVES = 6  # of each finalist in every new scenario
+FIRST_LINE_GAINS = 9
 
 
-def rebound(kernel: Any, **names: Any) -> Any:
-    """The same kernel, with other meanings for those names."""
-    function = FunctionType(kernel.py_func.__code__, kernel.py_func.__globals__ | names)
-    return numba.njit(function, nogil=True, error_model="numpy", _nrt=False)
-
-
-drive = rebound(rollout.drive, steer=steer_pid, restart=restart_pid)
-drive_cost = rebound(practice.drive_cost, drive=drive, FAILURE_COST=2 * practice.FAILURE_COST)
-
-
-def build_grounds(rng: np.random.Generator) -> list[tuple[practice.Ground, PidPilot]]:
-    setups = [WallSetup.of()] * 3 + [WallSetup.of("pioneer3dx")]
-    controller, grounds = replace(load_controller("paper", "wall"), perception=PERCEPTION), []
-    for number in range(GROUNDS):
-        setup = setups[number % len(setups)]
-        ground = practice.build_ground(replace(controller, setup=setup), rng)
-        setup = replace(
-            setup,
-            **{
-                name: ground.pilot.senses.state[0]["scale"][name]
-                for name in ("wall_distance", "top_speed")
-            },
-        )
-        pilot = build_pid_pilot(setup, GAINS, PERCEPTION)
-        grounds.append(
-            (ground, pilot._replace(senses=ground.pilot.senses, safety=ground.pilot.safety))
-        )
-    return grounds
-
-
-def decoded(genome: Floats) -> dict[str, float]:
-    return dict(
-        zip(LIMITS, (LOW + np.clip(genome, 0, 1) * (HIGH - LOW)).round(3).tolist(), strict=True)
-    )
-
-
-def costs(genomes: list[Floats], grounds: list[Any], rng: np.random.Generator) -> Floats:
-    """Each genome's mean cost over a new drive on every ground, the same for all."""
-    candidates = list(map(decoded, genomes))
-    draws = rng.integers([len(grounds[0][0].starts), 2**62], size=(len(grounds), 2)).tolist()
-
-    def drives(first: int) -> Floats:
-        totals = np.zeros(len(candidates))
-        for (ground, pilot), (start, seed) in zip(
-            grounds[first :: cores()], draws[first :: cores()], strict=True
-        ):
-            for index, values in enumerate(candidates):
-                for name, value in values.items():
-                    part, _, field = name.rpartition(".")
-                    (pilot.senses.state["settings"] if part else pilot.loops)[field] = value
-                totals[index] += drive_cost(
-                    ground.course,
-                    pilot,
-                    Pose(*ground.starts[start].tolist()),
-                    seed,
-                    ground.steps,
-                    ground.has_circuit,
-                )
-        return totals
-
-    return np.sum(parallel_map(drives, range(cores())), axis=0) / len(grounds)
-
-
-class Candidate(list[float]):
+class Individual(list[float]):
     fitness = 0.0  # DEAP's CMA-ES prefers the greater
 
 
-def main(generations: int) -> None:
-    rng = np.random.default_rng(0)
+def build_objectives(scenarios: int, seed: int) -> list[Objective]:
+    """The Nomad's and the Pioneer's, which share that many scenarios."""
+    nomad = pid_controller()
+    pioneer = nomad.for_task(WallSetup.of("pioneer3dx"))
+    quarter = scenarios // 4
+    return [
+        Objective(nomad, scenarios - quarter, 2 * seed),
+        Objective(pioneer, quarter, 2 * seed + 1),
+    ]
+
+
+def costs(objectives: list[Objective], genomes: Floats) -> Floats:
+    """Each genome's mean cost over one new drive in every scenario."""
+    means = [objective(genomes) for objective in objectives]
+    return np.average(means, axis=0, weights=list(map(len, objectives)))
+
+
+def search(objectives: list[Objective], generations: int) -> list[Floats]:
+    """CMA-ES's centroid in each generation, from the shipped genome on."""
     np.random.seed(0)  # DEAP's CMA-ES draws from the global generator
-    grounds = build_grounds(rng)
-    shipped = asdict(GAINS) | {f"perception.{name}": value for name, value in PERCEPTION}
-    means = [(np.array([shipped[name] for name in LIMITS]) - LOW) / (HIGH - LOW)]
-    strategy = cma.Strategy(means[0], STEP, lambda_=POPULATION)
+    centroids = [objectives[0].start]
+    strategy = cma.Strategy(centroids[0], FIRST_STEP, lambda_=POPULATION)
     for generation in range(generations):
-        population = strategy.generate(Candidate)
+        population = strategy.generate(Individual)
         genomes = np.array(population)
-        scored = costs(list(genomes), grounds, rng)
-        outside = np.square(genomes - genomes.clip(0, 1)).sum(axis=1)
-        for candidate, cost in zip(population, scored + outside, strict=True):
-            candidate.fitness = -cost
+        scores = costs(objectives, genomes)
+        penalties = OUTSIDE_COST * np.square(genomes - genomes.clip(-1, 1)).sum(axis=1)
+        for individual, cost in zip(population, scores + penalties, strict=True):
+            individual.fitness = -cost
         strategy.update(population)
-        means.append(strategy.centroid)
-        print(
-            f"generation {generation}: median cost {np.median(scored):.3f}, step {strategy.sigma:.3f}",
-            flush=True,
-        )
-    finalists = [means[0], *(np.mean(means[-count:], axis=0) for count in (1, 5, 15))]
-    unseen = build_grounds(rng)
-    raced = np.mean([costs(finalists, unseen, rng) for _ in range(RACE_ROUNDS)], axis=0)
-    print(
-        f"In new worlds, the shipped values cost {raced[0]:.3f}, and the best tuned ones {raced[1:].min():.3f}:"
-    )
-    print(
-        *(f"{name}={value}" for name, value in decoded(finalists[1 + raced[1:].argmin()]).items()),
-        sep=", ",
-    )
+        centroids.append(strategy.centroid)
+        figures = f"median cost {np.median(scores):.3f}, step {strategy.sigma:.3f}"
+        print(f"generation {generation}: {figures}", flush=True)
+    return centroids
+
+
+def print_source(controller: Controller) -> None:
+    gains = tuple(controller.policy.parameters.round(3).tolist())
+    perception = controller.perception
+    settings = ", ".join(f"{name}={getattr(perception, name)}" for name in perception.tunable)
+    print(f"GAINS: tuple[float, ...] = {gains[:FIRST_LINE_GAINS]}")
+    print(f"GAINS += {gains[FIRST_LINE_GAINS:]}")
+    print(f"PERCEPTION = WallPerceptionSettings({settings})")
+
+
+def main(generations: int = 40, scenarios: int = 400) -> None:
+    """Tune, and compare the result with the shipped values in new worlds.
+
+    Args:
+        generations: Of CMA-ES.
+        scenarios: How many worlds each individual drives in; at least 4.
+    """
+    centroids = search(build_objectives(scenarios, seed=0), generations)
+    finalists = [np.mean(centroids[-count:], axis=0) for count in AVERAGED]
+    genomes = np.array([centroids[0], *finalists])
+    unseen = build_objectives(scenarios, seed=1)
+    shipped, *tuned = np.mean([costs(unseen, genomes) for _ in range(FINAL_DRIVES)], axis=0)
+    best = np.argmin(tuned)
+    print(f"In new worlds, the shipped values cost {shipped:.3f}, and these {tuned[best]:.3f}:")
+    print_source(unseen[0].controller(finalists[best]))
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 60)
+    tyro.cli(main)

@@ -8,12 +8,13 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from markdown_table import print_heading, print_row
 
 from sonargym import evaluate, load_agent, load_controller, load_robot, load_world
 from sonargym.compiled import Floats
 from sonargym.evaluation.external import RandomAgent
-from sonargym.tasks.track import SPEED
 from sonargym.evaluation.results import Evaluation
+from sonargym.tasks.track import SPEED
 from sonargym.worlds.catalog import TEST_WORLDS
 from sonargym.worlds.world import World
 
@@ -30,53 +31,49 @@ OUTCOME_HEADINGS = (
     "Least clearance cm",
 )
 
+Summary = dict[str, Any]  # see `Evaluation.summary`
+
 
 def family(name: str, count: int) -> list[World]:
     return [load_world(f"{name}-{number}") for number in range(1000, 1000 + count)]
 
 
-def heading(*cells: str) -> None:
-    print(f"\n| {' | '.join(cells)} |\n{'|---' * len(cells)}|")
-
-
-def row(*cells: object) -> None:
-    print(f"| {' | '.join(map(str, cells))} |", flush=True)
-
-
-def overall(evaluation: Evaluation) -> dict[str, Any]:
+def overall(evaluation: Evaluation) -> Summary:
+    """The summary of all runs together, with the `least` clearance (cm) of a completed one."""
     runs = [run for runs in evaluation.runs.values() for run in runs]
     least = min((run.metrics["clearance_cm"] for run in runs if run.metrics), default=0.0)
     return evaluation.summary(runs) | {"least": least}
 
 
-def laps(summary: dict[str, Any]) -> str:
+def laps(summary: Summary) -> str:
     return f"{summary['completed']}/{summary['runs']}"
 
 
-def metrics(summary: dict[str, Any]) -> list[str]:
-    return [
-        "-" if summary[key] is None else format(summary[key], style)
-        for key, style in METRICS.items()
-    ]
+def metrics(summary: Summary) -> list[str]:
+    cells = []
+    for key, style in METRICS.items():
+        cells.append("-" if summary[key] is None else format(summary[key], style))
+    return cells
 
 
-def outcomes(name: str, **options: Any) -> None:
+def print_outcomes(name: str, **options: Any) -> None:
+    """Print a row under OUTCOME_HEADINGS, for `wall` with those options of `evaluate`."""
     summary = overall(evaluate("wall", **options))
     failures = (summary["collisions"], summary["stalls"], summary["timeouts"])
     filtered = f"{100 * summary['safety_share']:.0f}"
-    row(name, laps(summary), *failures, filtered, *metrics(summary), f"{summary['least']:.0f}")
+    clearance = f"{summary['least']:.0f}"
+    print_row(name, laps(summary), *failures, filtered, *metrics(summary), clearance)
 
 
 def glazed(name: str) -> World:
     world = load_world(name)
-    boundary, *obstacles = (
-        shape._replace(material="glass") for shape in (world.boundary, *world.obstacles)
-    )
-    return replace(world, boundary=boundary, obstacles=tuple(obstacles))
+    boundary = world.boundary._replace(material="glass")
+    obstacles = tuple(shape._replace(material="glass") for shape in world.obstacles)
+    return replace(world, boundary=boundary, obstacles=obstacles)
 
 
-def what_each_part_buys(hard: list[World]) -> None:
-    heading(
+def compare_stages(hard: list[World]) -> None:
+    print_heading(
         "Controller", "Rules", "Laps of A–F", *METRIC_HEADINGS, "Hard worlds", "Collisions there"
     )
     paper = load_controller("paper")
@@ -91,24 +88,28 @@ def what_each_part_buys(hard: list[World]) -> None:
         summary = overall(evaluate(agent))
         in_hard = overall(evaluate(agent, hard, runs=1))
         rules = "" if isinstance(agent, str) else len(agent.rule_base)
-        row(name, rules, laps(summary), *metrics(summary), laps(in_hard), in_hard["collisions"])
+        hard_cells = (laps(in_hard), in_hard["collisions"])
+        print_row(name, rules, laps(summary), *metrics(summary), *hard_cells)
 
 
 def shorter_edge_ranges(trials: dict[str, dict[str, Any]]) -> None:
     """A loaded agent keeps the Nomad's 1 m, whatever the simulated robot has."""
-    heading("True edge range", "Robot file says", "Hard: done, collisions", "Furnished", "Maps")
+    print_heading(
+        "True edge range", "Robot file says", "Hard: done, collisions", "Furnished", "Maps"
+    )
     for edge_range, is_told in ((0.5, True), (0.5, False), (0.0, True), (0.0, False)):
         robot = NOMAD.but(sonar={"edge_range": edge_range})
         agent = "wall" if is_told else load_agent("wall")
-        hard, furnished, *maps = (
-            overall(evaluate(agent, robot=robot, backend="kinematic", **options))
-            for options in trials.values()
-        )
-        in_maps = {
-            key: sum(each[key] for each in maps) for key in ("completed", "runs", "collisions")
-        }
-        cells = (f"{laps(each)}, {each['collisions']}" for each in (hard, furnished, in_maps))
-        row(f"{edge_range:g} m", f"{edge_range if is_told else 1:g} m", *cells)
+        summaries = []
+        for options in trials.values():
+            summaries.append(overall(evaluate(agent, robot=robot, backend="kinematic", **options)))
+        hard, furnished, *maps = summaries
+        in_maps = {}
+        for key in ("completed", "runs", "collisions"):
+            in_maps[key] = sum(each[key] for each in maps)
+        assumed = edge_range if is_told else NOMAD.sonar.edge_range
+        cells = [f"{laps(each)}, {each['collisions']}" for each in (hard, furnished, in_maps)]
+        print_row(f"{edge_range:g} m", f"{assumed:g} m", *cells)
 
 
 class Reckless(RandomAgent):
@@ -119,7 +120,7 @@ class Reckless(RandomAgent):
 
 
 def reckless_driving(worlds: list[World]) -> None:
-    heading(
+    print_heading(
         "Full throttle, random steering, 120 s", "Runs", "Collisions", "Stalls", "Mean speed cm/s"
     )
     for name, safety in (("Alone", False), ("Behind the filter", True)):
@@ -128,48 +129,41 @@ def reckless_driving(worlds: list[World]) -> None:
         )
         summary = overall(evaluation)
         speeds = np.concatenate([run.track[:, SPEED] for (run,) in evaluation.runs.values()])
-        row(
-            name,
-            summary["runs"],
-            summary["collisions"],
-            summary["stalls"],
-            f"{100 * speeds.mean():.1f}",
-        )
+        counts = (summary["runs"], summary["collisions"], summary["stalls"])
+        print_row(name, *counts, f"{100 * speeds.mean():.1f}")
 
 
 def main(maps: list[str]) -> None:
     hard = family("generated", 500)
     furnished = family("furnished", 500)
-    what_each_part_buys(hard)
-    buildings = {
+    compare_stages(hard)
+    buildings: dict[str, dict[str, Any]] = {
         "500 hard worlds": {"worlds": hard, "runs": 1},
         "500 furnished worlds, 180 s": {"worlds": furnished, "runs": 1, "seconds": 180},
-        **{
-            f"{path}, 600 s": {"worlds": load_world(path), "runs": 50, "seconds": 600}
-            for path in maps
-        },
     }
-    heading("Trial", *OUTCOME_HEADINGS)
+    for path in maps:
+        buildings[f"{path}, 600 s"] = {"worlds": load_world(path), "runs": 50, "seconds": 600}
+    print_heading("Trial", *OUTCOME_HEADINGS)
     for name, options in buildings.items():
-        outcomes(name, **options)
-    outcomes("200 roomy worlds", worlds=family("roomy", 200), runs=1)
-    outcomes("A–F", runs=100)
-    outcomes("A–F, all walls glass", worlds=list(map(glazed, TEST_WORLDS)))
-    outcomes("A–F, left wall", side="left")
-    outcomes("A–F at 0.7 m", wall_distance=0.7)
-    outcomes("A–F at 0.3 m", wall_distance=0.3)
-    outcomes("A–F on `bullet-wheels`", backend="bullet-wheels")
-    outcomes("Random starts in A–F, 120 s", runs=100, seconds=120, random_start=True)
-    outcomes("`office`", worlds="office")
-    outcomes("`office` at 38 cm/s", worlds="office", top_speed=0.38)
+        print_outcomes(name, **options)
+    print_outcomes("200 roomy worlds", worlds=family("roomy", 200), runs=1)
+    print_outcomes("A–F", runs=100)
+    print_outcomes("A–F, all walls glass", worlds=list(map(glazed, TEST_WORLDS)))
+    print_outcomes("A–F, left wall", side="left")
+    print_outcomes("A–F at 0.7 m", wall_distance=0.7)
+    print_outcomes("A–F at 0.3 m", wall_distance=0.3)
+    print_outcomes("A–F on `bullet-wheels`", backend="bullet-wheels")
+    print_outcomes("Random starts in A–F, 120 s", runs=100, seconds=120, random_start=True)
+    print_outcomes("`office`", worlds="office")
+    print_outcomes("`office` at 38 cm/s", worlds="office", top_speed=0.38)
 
-    heading("Change", *OUTCOME_HEADINGS)
+    print_heading("Change", *OUTCOME_HEADINGS)
     for noise in (0.02, 0.04, 0.08):
-        outcomes(f"Range noise {noise:.0%}", robot=NOMAD.but(sonar={"noise": noise}))
+        print_outcomes(f"Range noise {noise:.0%}", robot=NOMAD.but(sonar={"noise": noise}))
     for latency in (0.1, 0.33, 0.5):
-        outcomes(f"Latency {latency} s", robot=NOMAD.but(latency=latency))
-    outcomes("Steering lag 0.3 s", robot=NOMAD.but(steering_lag=0.3))
-    outcomes("Ring fired in 0.67 s", robot=NOMAD.but(sonar={"ring_time": 0.67}))
+        print_outcomes(f"Latency {latency} s", robot=NOMAD.but(latency=latency))
+    print_outcomes("Steering lag 0.3 s", robot=NOMAD.but(steering_lag=0.3))
+    print_outcomes("Ring fired in 0.67 s", robot=NOMAD.but(sonar={"ring_time": 0.67}))
 
     shorter_edge_ranges(buildings)
     reckless_driving(hard + furnished)

@@ -1,4 +1,4 @@
-"""Train a Stable-Baselines3 baseline on the raw ranges; docs/rl.md has the method and the results.
+"""Train a Stable-Baselines3 baseline on the raw ranges; docs/rl.md has the method and results.
 
 python examples/train_sb3.py ppo --out runs/ppo
 sonargym evaluate sb3:ppo:runs/ppo/model.zip wall
@@ -24,19 +24,20 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.vec_env import VecNormalize
 
 import sonargym
-from sonargym.tasks.observation import MOTION_FIELDS, SPEED, TURN
-from sonargym.tasks.goal.episode import GOAL_BEARING, GOAL_DISTANCE
 from sonargym.controllers.unfinished import INTERRUPTED
 from sonargym.envs.vector import make_goal_envs, make_wall_envs
 from sonargym.errors import require_within
 from sonargym.evaluation.external import ExternalAgent
 from sonargym.output.files import write_text
 from sonargym.output.folder import OutputFolder, claim_folder, new_folder
+from sonargym.tasks.goal.episode import GOAL_BEARING, GOAL_DISTANCE
+from sonargym.tasks.observation import MOTION_FIELDS, SPEED, TURN
 
-TASKS = {"wall": (make_wall_envs, "generated"), "goal": (make_goal_envs, "cluttered")}
+MAKE_ENVS = {"wall": make_wall_envs, "goal": make_goal_envs}
+WORLD_FAMILIES = {"wall": "generated", "goal": "cluttered"}
 STEPS = {"wall": {"ppo": 6_000_000, "sac": 1_500_000}, "goal": {"ppo": 2_400_000, "sac": 600_000}}
 EPISODE_STEPS = 250  # about a lap
-# A robot that has skipped a part of the circuit earns nothing more, but sees what a paid one sees.
+# A robot that has skipped a part of the circuit earns nothing more, yet observes the same.
 # Such steps would only blur the learned values, so the episode is given up after this many.
 PATIENCE = {"wall": 15, "goal": math.inf}
 FIRST_VALIDATION_WORLD = 1000  # training worlds count from 0
@@ -44,12 +45,12 @@ FIRST_VALIDATION_WORLD = 1000  # training worlds count from 0
 
 @dataclass
 class Settings:
-    """Train in generated worlds, and keep the checkpoint that does best in other generated worlds."""
+    """Train in generated worlds, and keep the checkpoint that does best in other ones."""
 
     algorithm: tyro.conf.Positional[Literal["ppo", "sac"]]
     task: Literal["wall", "goal"] = "wall"
     steps: int | None = None
-    """Env steps; by default the budget of docs/rl.md, which gives PPO and SAC about the same CPU time."""
+    """Env steps; by default those of docs/rl.md, which give PPO and SAC about equal CPU time."""
     worlds: int = 400
     """How many worlds to train in."""
     validation_worlds: int = 50
@@ -65,12 +66,16 @@ class Features(BaseFeaturesExtractor):
     """Scales an observation inside the policy, so that the saved model needs nothing else."""
 
     def __init__(self, space: Box, has_goal: bool) -> None:
-        self.sensors, self.has_goal = space.shape[0] - MOTION_FIELDS - 2 * has_goal, has_goal
+        goal_fields = 2 if has_goal else 0
+        goal_features = 4 if has_goal else 0
+        self.sensors = space.shape[0] - MOTION_FIELDS - goal_fields
+        self.has_goal = has_goal
         self.top_speed = float(space.high[self.sensors + SPEED])
-        super().__init__(space, 2 * self.sensors + 2 + 4 * has_goal)
+        super().__init__(space, 2 * self.sensors + 2 + goal_features)
 
     def forward(self, observations: torch.Tensor) -> torch.Tensor:
-        ranges, motion = observations[:, : self.sensors], observations[:, self.sensors :]
+        ranges = observations[:, : self.sensors]
+        motion = observations[:, self.sensors :]
         parts = [
             1.5 * ranges.clamp(0.1, 3.0).log(),  # a lost echo is only "far"
             3.0 * (1.0 - ranges).relu(),  # what is within a metre matters most
@@ -78,10 +83,8 @@ class Features(BaseFeaturesExtractor):
             4.0 * motion[:, TURN, None],
         ]
         if self.has_goal:
-            bearing, distance = (
-                observations[:, GOAL_BEARING, None],
-                observations[:, GOAL_DISTANCE, None],
-            )
+            bearing = observations[:, GOAL_BEARING, None]
+            distance = observations[:, GOAL_DISTANCE, None]
             parts += [
                 2.0 * bearing.sin(),
                 2.0 * bearing.cos(),
@@ -91,18 +94,20 @@ class Features(BaseFeaturesExtractor):
         return torch.cat(parts, dim=1)
 
 
+def world_names(task: str, first: int, count: int) -> list[str]:
+    return [f"{WORLD_FAMILIES[task]}-{number}" for number in range(first, first + count)]
+
+
 def build_model(settings: Settings) -> BaseAlgorithm:
-    make, family = TASKS[settings.task]
-    envs = make(
+    envs = MAKE_ENVS[settings.task](
         128 if settings.algorithm == "ppo" else 32,
-        world=[f"{family}-{number}" for number in range(settings.worlds)],
+        world=world_names(settings.task, 0, settings.worlds),
         backend="kinematic",
         autoreset_mode="SameStep",
         max_episode_steps=EPISODE_STEPS,
     )
-    scaled = VecNormalize(
-        Sb3Envs(envs, PATIENCE[settings.task]), norm_obs=False
-    )  # only rewards, which a saved policy has no use for
+    # Only rewards are normalised, so a saved policy needs none of the statistics.
+    scaled = VecNormalize(Sb3Envs(envs, PATIENCE[settings.task]), norm_obs=False)
     policy = {
         "features_extractor_class": Features,
         "features_extractor_kwargs": {"has_goal": settings.task == "goal"},
@@ -136,20 +141,20 @@ def build_model(settings: Settings) -> BaseAlgorithm:
 
 
 class KeepBest(BaseCallback):
-    """At each checkpoint, run the policy in the validation worlds, and save it if none has completed more."""
+    """Validates the policy at each checkpoint, and keeps the one that completes the most runs."""
 
     def __init__(self, settings: Settings, steps: int, folder: OutputFolder) -> None:
         super().__init__()
-        self.settings, self.steps, self.folder = settings, steps, folder
+        self.settings = settings
+        self.steps = steps
+        self.folder = folder
         self.history: list[dict[str, int]] = []
-        self.best_model: dict[bool, bytes] = {}  # its file as a finished and as an unfinished model
+        self.best_model: dict[bool, bytes] = {}  # its file, by whether it is marked as finished
 
     def _on_step(self) -> bool:
-        done = len(self.history) + 1
-        if (
-            done < self.settings.checkpoints
-            and self.num_timesteps * self.settings.checkpoints >= done * self.steps
-        ):
+        number = len(self.history) + 1
+        is_due = self.num_timesteps * self.settings.checkpoints >= number * self.steps
+        if is_due and number < self.settings.checkpoints:
             self._validate()
             self._save(is_finished=False)
         return True
@@ -159,23 +164,16 @@ class KeepBest(BaseCallback):
         self._save(is_finished=True)
 
     def _validate(self) -> None:
-        settings, family = self.settings, TASKS[self.settings.task][1]
-        worlds = [
-            f"{family}-{FIRST_VALIDATION_WORLD + number}"
-            for number in range(settings.validation_worlds)
-        ]
-        rows = sonargym.evaluate(
-            ExternalAgent(self.model), worlds, task=settings.task, runs=1, backend="kinematic"
-        )
-        counts = {
-            key: sum(row[key] for row in rows.results)
-            for key in ("runs", "completed", "collisions")
-        }
-        self.history.append(
-            {"steps": self.num_timesteps, "cpu_seconds": round(time.process_time()), **counts}
-        )
-        print(", ".join(f"{key} {value:,}" for key, value in self.history[-1].items()), flush=True)
-        if self._best() is self.history[-1]:
+        task = self.settings.task
+        worlds = world_names(task, FIRST_VALIDATION_WORLD, self.settings.validation_worlds)
+        agent = ExternalAgent(self.model)
+        rows = sonargym.evaluate(agent, worlds, task=task, runs=1, backend="kinematic").results
+        checkpoint = {"steps": self.num_timesteps, "cpu_seconds": round(time.process_time())}
+        for key in ("runs", "completed", "collisions"):
+            checkpoint[key] = sum(row[key] for row in rows)
+        self.history.append(checkpoint)
+        print(", ".join(f"{key} {value:,}" for key, value in checkpoint.items()), flush=True)
+        if self._best() is checkpoint:
             self.best_model = {state: self._model_file(state) for state in (True, False)}
 
     def _model_file(self, is_finished: bool) -> bytes:
@@ -196,8 +194,11 @@ class KeepBest(BaseCallback):
             "kept": self._best(),
             "checkpoints": self.history,
         }
-        record |= {} if is_finished else {"unfinished": INTERRUPTED}
-        with (self.folder if is_finished else self.folder.unfinished()).replacing() as staged:
+        folder = self.folder
+        if not is_finished:
+            record["unfinished"] = INTERRUPTED
+            folder = folder.unfinished()
+        with folder.replacing() as staged:
             (staged / "model.zip").write_bytes(self.best_model[is_finished])
             write_text(staged / "training.json", json.dumps(record, indent=1, default=str) + "\n")
 
@@ -208,9 +209,8 @@ def train(settings: Settings) -> Path:
     require_within("--steps", steps, 1, 1e12)
     require_within("--seed", settings.seed, 0, 2**32 - 1)
     for name in ("worlds", "validation_worlds", "checkpoints"):
-        require_within(
-            f"--{name.replace('_', '-')}", getattr(settings, name), 1, FIRST_VALIDATION_WORLD
-        )
+        option = "--" + name.replace("_", "-")
+        require_within(option, getattr(settings, name), 1, FIRST_VALIDATION_WORLD)
     out = settings.out or new_folder(f"{settings.algorithm}-{settings.task}")
     torch.set_num_threads(1)  # more only slow so small a network down
     torch.distributions.Distribution.set_default_validate_args(False)
