@@ -10,7 +10,7 @@ from sonargym.robots.backend import Reading, Start
 
 
 class Playback:
-    """Gives the recorded readings, whatever it is told to do."""
+    """A backend that gives the readings of a `recording`, whatever it is told to do."""
 
     pose = None
 
@@ -18,18 +18,23 @@ class Playback:
         self._steps = recording.steps
 
     def reset(self, start: Start) -> Reading:
-        self._ahead = iter(self._steps)
-        return next(self._ahead).reading
+        self._remaining = iter(self._steps)
+        return next(self._remaining).reading
 
     def step(self, speed: float, turn_rate: float) -> Reading:
-        return next(self._ahead).reading
+        return next(self._remaining).reading
 
     def close(self) -> None:
         """There is nothing to let go of."""
 
 
 def observations(recording: Recording, kind: str | None) -> Iterator[Floats]:
-    """The observation for each reading."""
+    """The observation for each reading.
+
+    Args:
+        recording: Holds the readings.
+        kind: The env's `observation`, or None for its default.
+    """
     env = recording.opening.mission.env(Playback(recording), kind)
     yield env.reset()[0]
     for _ in recording.steps[1:]:

@@ -3,6 +3,7 @@
 import logging
 import math
 import os
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,6 +26,8 @@ ACTIONS_NAME = "actions.csv"
 
 
 class Replay(NamedTuple):
+    """A recording, with the actions that were taken and those that an agent would take."""
+
     recording: Recording
     recorded: Floats  # the action after each reading but the last, shape (n, 2)
     actions: Floats | None  # the agent's, in the same places
@@ -40,14 +43,19 @@ def replay(
 ) -> Replay:
     """Show the readings to an agent, if one is given; the path stays as it was driven.
 
-    `out` gets the picture, and the agent's actions beside the recorded ones.
+    Args:
+        recording: A `Recording`, its file or its folder.
+        agent: As `evaluate` takes one.
+        out: The folder for the picture, and for the agent's actions beside the recorded ones.
+        overwrite: Whether results that are already in `out` may be replaced.
     """
-    recording = recording if isinstance(recording, Recording) else load_recording(recording)
-    recorded = np.array(
-        [step.action or (math.nan, math.nan) for step in recording.steps[1:]]
-    ).reshape(-1, 2)
+    if not isinstance(recording, Recording):
+        recording = load_recording(recording)
+    pairs = [step.action or (math.nan, math.nan) for step in recording.steps[1:]]
+    recorded = np.array(pairs).reshape(-1, 2)
     with optional_folder(out, [PICTURE_NAME, ACTIONS_NAME], overwrite) as folder:
-        result = Replay(recording, recorded, None if agent is None else _actions(recording, agent))
+        actions = None if agent is None else _actions(recording, agent)
+        result = Replay(recording, recorded, actions)
         if folder:
             with folder.replacing() as staged:
                 _write_results(result, staged)
@@ -66,13 +74,11 @@ def _write_results(result: Replay, folder: Path) -> None:
 def _actions(recording: Recording, agent: AgentLike) -> Floats:
     ready = load_agent(agent, recording.opening.mission.setup)
     actions = np.empty((len(recording.steps) - 1, 2))
-    if reason := why_unfinished(ready):
+    reason = why_unfinished(ready)
+    if reason:
         logging.getLogger(__name__).warning(unfinished_note("The replayed controller", reason))
-    for index, observation in zip(
-        range(len(actions)),
-        observations(recording, getattr(ready, "observation", None)),
-        strict=False,
-    ):
+    shown = observations(recording, getattr(ready, "observation", None))
+    for index, observation in enumerate(islice(shown, len(actions))):
         try:
             if index == 0 and hasattr(ready, "reset"):
                 ready.reset()

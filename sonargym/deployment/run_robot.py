@@ -48,8 +48,9 @@ from sonargym.version import __version__
 from sonargym.worlds.catalog import WorldLike
 
 RESULTS = (FILE_NAME, PICTURE_NAME, ACTIONS_NAME, *REPORT_FILES)
-LEAST_PACE = 0.1  # of top speed: a short run may stay within the robot's radius, but not if slower
-SHORTEST_JUDGED = 1.9  # s; in a shorter run, a sound robot may not have got going
+# A run has stalled if it stays within the robot's radius and averages less than this of top speed.
+LEAST_PACE = 0.1
+SHORTEST_JUDGED = 1.9  # s; in a shorter run, a working robot may not have got going
 
 
 @checked
@@ -70,14 +71,29 @@ def run_robot(
     overwrite: bool = False,
     status: Callable[[Step], None] = lambda step: None,
 ) -> Recording:
-    """Drive until the goal is reached or `seconds` have passed, and write the results to `out` or a new folder.
+    """Drive until the goal is reached or `seconds` have passed; returns the recording.
 
-    The goal is a point (ahead, left) in metres, or else the goals of a `world` whose start the
-    robot stands on. On ROS 2, `robot` is required unless the agent was trained for a robot of your
-    own. A `dry_run` sends no command. A fault, a bump or a run that got nowhere raises
-    `RobotFault`, and a signal `KeyboardInterrupt`, once the robot is stopped and the results are
-    written. Earlier results in `out` are replaced only then, and only if an action was carried out;
-    until then the recording grows in the subfolder `unfinished`.
+    A fault, a bump or a run that got nowhere raises `RobotFault`, and a signal `KeyboardInterrupt`,
+    once the robot is stopped and the results are written. Earlier results in `out` are replaced
+    only then, and only if an action was carried out; until then the recording grows in the
+    subfolder `unfinished`.
+
+    Args:
+        agent: As `evaluate` takes one.
+        backend: The robot's address: `ros2` or `nomad://…`.
+        task: A `Task` or its name; by default the agent's.
+        robot: A shipped name, a file or a `Robot`. On ROS 2 it is required, unless the agent was
+            trained for a robot of your own.
+        side: Which wall to follow.
+        wall_distance: m from the hull.
+        top_speed: m/s.
+        goal: Metres ahead of the start, and to the left.
+        world: Gives the goals in place of `goal`. The robot stands on its start.
+        seconds: The time limit; by default there is none.
+        dry_run: Whether to send no command.
+        out: The folder for the results; by default a new one.
+        overwrite: Whether results that are already in `out` may be replaced.
+        status: Is given each step as it is recorded.
     """
     if not is_address(backend):
         raise InputError(
@@ -87,9 +103,11 @@ def run_robot(
     address = address.model_copy(update={"dry_run": dry_run or address.dry_run})
     seconds = math.inf if seconds is None else seconds
     resolved = resolve_agent(agent)
-    made_for = None if isinstance(task, Task) else task_of(resolved)
-    if address.needs_robot and robot is None and not isinstance(task, Task):
-        require_own_robot(made_for)
+    made_for = None
+    if not isinstance(task, Task):
+        made_for = task_of(resolved)
+        if address.needs_robot and robot is None:
+            require_own_robot(made_for)
     if world is not None and made_for is None:
         task = task or GoalSetup.name
     settings = {"robot": robot, "side": side, "wall_distance": wall_distance, "goal": goal}
@@ -104,7 +122,8 @@ def run_robot(
         "dry_run": address.dry_run,
         "version": __version__,
     }
-    if reason := why_unfinished(ready):
+    reason = why_unfinished(ready)
+    if reason:
         origin["unfinished"] = reason
         logging.getLogger(__name__).warning(unfinished_note("The controller", reason))
     date = datetime.now().astimezone().isoformat(timespec="seconds")
@@ -112,9 +131,8 @@ def run_robot(
     with claim_folder(out or new_folder("robot"), RESULTS, overwrite) as folder:
         try:
             with interruptible(), closing(env):
-                observation, _ = (
-                    env.reset()
-                )  # before the folder is touched, in case there is no robot
+                # Before the folder is touched, in case there is no robot.
+                observation, _ = env.reset()
                 with recorder(recording, folder.unfinished().path / FILE_NAME) as record:
                     for action in _drive(env, ready, observation, seconds, recording):
                         record(Step(**env.reading._asdict(), action=action, note=hardware.note))
@@ -150,15 +168,13 @@ def _drive(
             if is_over:
                 recording.ending = Ending(outcome="goal")
                 return
-            if (
-                ends_at is None
-            ):  # counted from here, since the first action may have waited for the compiler
+            if ends_at is None:  # set only now, since the first action may wait for the compiler
                 ends_at = env.reading.time - period + seconds
     recording.ending = Ending(outcome="time")
 
 
 def _require_progress(recording: Recording) -> None:
-    """Fail a run whose time ran out with the robot still on its starting spot."""
+    """Fail a run whose time ran out with the robot still at its start."""
     mission = recording.opening.mission
     steps = recording.steps
     seconds = (len(steps) - 1) * mission.robot.period
@@ -166,7 +182,8 @@ def _require_progress(recording: Recording) -> None:
     enough = min(mission.robot.radius, LEAST_PACE * mission.top_speed * seconds)
     if recording.ending.outcome != "time" or seconds < SHORTEST_JUDGED or farthest >= enough:
         return
-    turned = abs(np.diff(np.unwrap([step.odometry[2] for step in steps]))).sum()
+    headings = np.unwrap([step.odometry[2] for step in steps])
+    turned = abs(np.diff(headings)).sum()
     cause = "only turned on the spot" if turned > math.pi / 4 else "got nowhere"
     cause = f"the robot {cause}: it stayed within {farthest:.2f} m of its start"
     notes = [step.note for step in steps if step.note]
@@ -177,7 +194,7 @@ def _require_progress(recording: Recording) -> None:
 
 
 def _write_results(recording: Recording, folder: OutputFolder) -> Path:
-    """Returns where they are. A run that never got under way replaces no earlier one."""
+    """Write the results, and return their folder. A run without an action replaces no others."""
     mission = recording.opening.mission
     settings = mission.model_dump() | {"robot": mission.robot.name} | recording.opening.origin
     report = {"version": __version__, "settings": settings, "run": recording.summary}

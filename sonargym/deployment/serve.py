@@ -30,18 +30,20 @@ TRACK_NAME = "track.csv"
 def open_server(
     backend: str, world: WorldLike, robot: RobotLike, side: str, seed: int
 ) -> "NomadServer | Ros2Server":
-    """A server whose robot stands at the world's start. It works while its `spin` is being called."""
+    """A server whose robot stands at the world's start. It works while `spin` is being called.
+
+    The arguments are those of `serve`.
+    """
     address = Address.parse(backend)
     robot = address.fitted(load_robot(robot))
-    setup = WallSetup(
+    task = WallSetup(
         robot=robot, side=side, wall_distance=robot.wall_distance, top_speed=robot.max_speed
     )
-    floor = load_world(world, setup.scale)
-    start = facing(
-        floor.start_beside_wall(robot.radius, setup.offset), setup.side
-    )  # goals are measured from there
-    floor.require_room(start.x, start.y, robot.radius, "the start")
-    stand_in = StandIn(robot, Start(floor, start, seed))
+    world = load_world(world, task.scale)
+    # Goals are measured from this pose.
+    start = facing(world.start_beside_wall(robot.radius, task.offset), task.side)
+    world.require_room(start.x, start.y, robot.radius, "the start")
+    stand_in = StandIn(robot, Start(world, start, seed))
     if address.protocol == "ros2":
         from sonargym.robots.hardware.ros2_server import Ros2Server
 
@@ -64,9 +66,18 @@ def serve(
     overwrite: bool = False,
     ready: Callable[[str], None] = lambda address: None,
 ) -> StandIn:
-    """Serve for that long, or until a signal, on loopback unless `backend` names another host.
+    """Serve until a signal comes or the time is up; returns the simulated robot.
 
-    `ready` is told the address to connect to. `out` gets the true track, from the first move on.
+    Args:
+        backend: The address: `ros2` or `nomad://…`. It is on loopback unless it names a host.
+        world: A name, a file or a `World`.
+        robot: A shipped name, a file or a `Robot`.
+        side: The robot starts with the wall on this side.
+        seed: Of the sensors' noise and the odometry's errors.
+        seconds: The time limit; by default there is none.
+        out: The folder for the true track, from the first move on.
+        overwrite: Whether a track that is already in `out` may be replaced.
+        ready: Is told the address to connect to.
     """
     seconds = math.inf if seconds is None else seconds
     with (

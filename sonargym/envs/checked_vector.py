@@ -14,6 +14,8 @@ from sonargym.errors import InputError
 
 
 class CheckedVectorEnv(SyncVectorEnv):
+    """Takes the arguments of `SyncVectorEnv`. A call that is refused changes no sub-env."""
+
     @checked
     def reset(
         self,
@@ -21,7 +23,12 @@ class CheckedVectorEnv(SyncVectorEnv):
         seed: Natural | Sequence[Natural | None] | None = None,
         options: dict[str, Any] | None = None,
     ) -> tuple[Floats, dict[str, Any]]:
-        """Reset the sub-envs that the option `reset_mask` marks, or else all."""
+        """Reset the sub-envs; returns their observations and infos.
+
+        Args:
+            seed: One for each sub-env, or one number from which theirs count up.
+            options: For each sub-env. `reset_mask` has a flag for each, and only those are reset.
+        """
         if isinstance(seed, list) and len(seed) != self.num_envs:
             raise InputError(f"seed must be one number, or {self.num_envs}, not {len(seed)}")
         if options and "reset_mask" in options:
@@ -32,8 +39,10 @@ class CheckedVectorEnv(SyncVectorEnv):
         return super().reset(seed=seed, options=options)  # type: ignore[arg-type]
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
+        """Step the sub-envs with `actions`, shape (num_envs, 2); returns what Gymnasium's does."""
         is_next_step = self.autoreset_mode == AutoresetMode.NEXT_STEP
-        return super().step(self._checked_actions(actions, self._autoreset_envs & is_next_step))
+        resetting = self._autoreset_envs & is_next_step
+        return super().step(self._checked_actions(actions, resetting))
 
     def _checked_actions(self, actions: object, resetting: NDArray[np.bool_]) -> Floats:
         """The actions as an array. Those of sub-envs that only reset are never used."""
@@ -48,7 +57,7 @@ class CheckedVectorEnv(SyncVectorEnv):
 
 
 def action_rows(actions: object, count: int) -> Floats:
-    """The actions of that many envs as an array."""
+    """A caller's `actions` for `count` envs, as an array of shape (count, 2)."""
     rows = np.asarray(number_array("the actions", actions), np.float64)
     if rows.shape != (count, 2):
         raise InputError(f"the actions have the shape {rows.shape}, not ({count}, 2)")

@@ -13,12 +13,12 @@ _FLAGS = (bool, np.bool_)
 
 
 def listed(given: Any) -> list[Any]:
-    """A list, from a sequence or from one thing. A string is one thing."""
+    """`given` as a list, whether it is a sequence or one thing. A string is one thing."""
     return list(given) if isinstance(given, Sequence) and not isinstance(given, str) else [given]
 
 
 def checked_action(action: Any) -> tuple[float, float]:
-    """An action as two finite numbers, clamped to [-1, 1]."""
+    """A caller's `action` as two finite numbers, clamped to [-1, 1]."""
     try:
         first, second = action.tolist() if hasattr(action, "tolist") else action
         has_flag = isinstance(first, _FLAGS) or isinstance(second, _FLAGS)

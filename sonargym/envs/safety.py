@@ -32,13 +32,13 @@ Info = dict[str, Any]
 
 
 class _Readings(NamedTuple):
-    """A row for each env. They are the robot's own; the filter sees no other info."""
+    """The robot's own readings, with a row for each env. The filter sees no other info."""
 
-    ranges: Floats
-    ages: Floats
-    odometry: Floats
-    speed: Floats
-    time: Floats
+    ranges: Floats  # m, for each sensor
+    ages: Floats  # s since each sensor fired
+    odometry: Floats  # x, y (m) and heading (rad)
+    speed: Floats  # m/s
+    time: Floats  # s since the reset
 
 
 @overload
@@ -51,11 +51,16 @@ def with_safety(env: gymnasium.Env | VectorEnv) -> "SafeEnv | SafeVectorEnv":
 
     After each step, `info["filtered"]` says whether the filter changed the action. Put it inside
     any wrapper that changes or repeats actions.
+
+    Args:
+        env: What `gymnasium.make` or `gymnasium.make_vec` gave.
     """
     return SafeVectorEnv(env) if isinstance(env, VectorEnv) else SafeEnv(env)
 
 
 class SafeEnv(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstructorArgs):
+    """One env behind the safety filter. Make it with `with_safety`."""
+
     def __init__(self, env: Env) -> None:
         gymnasium.utils.RecordConstructorArgs.__init__(self)
         super().__init__(env)
@@ -65,18 +70,20 @@ class SafeEnv(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConst
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Any, Info]:
         observation, info = self.env.reset(seed=seed, options=options)
-        self._filters.listen(info)
+        self._filters.keep_readings(info)
         return observation, info | {"filtered": False}
 
     def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, Info]:
         actions = np.array([checked_action(action)])
         (is_filtered,) = self._filters.apply(actions).tolist()
         observation, reward, terminated, truncated, info = self.env.step(actions[0])
-        self._filters.listen(info)
+        self._filters.keep_readings(info)
         return observation, reward, terminated, truncated, info | {"filtered": is_filtered}
 
 
 class SafeVectorEnv(VectorWrapper):
+    """A vector env with a safety filter for each sub-env. Make it with `with_safety`."""
+
     def __init__(self, env: VectorEnv[Any, Any, Any]) -> None:
         super().__init__(env)
         try:
@@ -89,14 +96,14 @@ class SafeVectorEnv(VectorWrapper):
 
     def reset(self, *, seed: Any = None, options: Info | None = None) -> tuple[Any, Info]:
         observations, infos = self.env.reset(seed=seed, options=options)
-        self._filters.listen(infos, infos["_time"])
+        self._filters.keep_readings(infos, infos["_time"])
         return observations, infos
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, Info]:
         actions = action_rows(actions, self.num_envs).copy()
         is_filtered = self._filters.apply(actions)
         observations, rewards, terminated, truncated, infos = self.env.step(actions)
-        self._filters.listen(infos)
+        self._filters.keep_readings(infos)
         infos |= {"filtered": is_filtered, "_filtered": np.ones(self.num_envs, np.bool_)}
         return observations, rewards, terminated, truncated, infos
 
@@ -107,12 +114,17 @@ class _Filters:
     def __init__(self, task: Task, count: int) -> None:
         self._filters = StructArray([build_action_filter(task) for _ in range(count)])
         sensors = len(task.robot.sonar.sensors)
-        shapes = [(count, sensors), (count, sensors), (count, 3), (count,), (count,)]
-        self._readings = _Readings(*map(np.zeros, shapes))
+        self._readings = _Readings(
+            ranges=np.zeros((count, sensors)),
+            ages=np.zeros((count, sensors)),
+            odometry=np.zeros((count, 3)),
+            speed=np.zeros(count),
+            time=np.zeros(count),
+        )
         self._last_odometry = np.zeros((count, 3))
         self._has_readings = False
 
-    def listen(self, info: Info, rows: NDArray[np.bool_] | None = None) -> None:
+    def keep_readings(self, info: Info, rows: NDArray[np.bool_] | None = None) -> None:
         """Keep the readings of all the envs, or of those rows."""
         for name, kept in zip(_Readings._fields, self._readings, strict=True):
             if rows is None:
@@ -126,10 +138,9 @@ class _Filters:
         if not self._has_readings:
             raise ResetNeeded("call reset() before step()")
         is_changed = np.zeros(len(actions), np.bool_)
-        filters = self._filters
-        _filter_all(
-            filters.slots, filters.sample, self._readings, self._last_odometry, actions, is_changed
-        )
+        slots = self._filters.slots
+        sample = self._filters.sample
+        _filter_all(slots, sample, self._readings, self._last_odometry, actions, is_changed)
         return is_changed
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Annotated, Any
 
+from gymnasium import Env
 from gymnasium.vector import AutoresetMode, SyncVectorEnv
 from gymnasium.wrappers import TimeLimit
 
@@ -68,7 +69,7 @@ def make_envs(
     else:
         first = single(world=world_per_env[0], **settings)
         others = [settings | {"world": world} for world in world_per_env[1:]]
-    makers: list[Callable[[], RobotEnv]] = [partial(_made, first)]
+    makers: list[Callable[[], RobotEnv]] = [partial(_existing, first)]
     makers += [partial(single, **each) for each in others]
     if type(first.backend) is KinematicBackend and first.render_mode != "human":
         return NativeVectorEnv(makers, mode, max_episode_steps)
@@ -76,10 +77,10 @@ def make_envs(
     return CheckedVectorEnv(limited, autoreset_mode=mode)
 
 
-def _made(env: RobotEnv) -> RobotEnv:
+def _existing(env: RobotEnv) -> RobotEnv:
     """A maker that, unlike a lambda, can be pickled."""
     return env
 
 
-def _limited(make: Callable[[], RobotEnv], steps: int | None) -> Any:
+def _limited(make: Callable[[], RobotEnv], steps: int | None) -> Env[Any, Any]:
     return make() if steps is None else TimeLimit(make(), steps)

@@ -20,6 +20,13 @@ SIZE = (640, 480)  # pixels
 
 
 class Viewer:
+    """Draws an env's frames, and shows them.
+
+    Args:
+        robot: What is drawn.
+        camera: "3d" for PyBullet's view; any other gives the view from above.
+    """
+
     def __init__(self, robot: Robot, camera: str) -> None:
         self._robot = robot
         self._scene = Scene(robot, visible=True) if camera == "3d" else None
@@ -33,7 +40,13 @@ class Viewer:
         trail: Sequence[Pose],
         bullet: BulletBackend | None,
     ) -> NDArray[np.uint8]:
-        """A frame. `bullet` is the backend, if it is one that can hold users' models."""
+        """An RGB frame, shape (height, width, 3).
+
+        Args:
+            world: The episode's.
+            trail: The robot's pose at each period so far.
+            bullet: The backend, if it is one that can hold users' models.
+        """
         now = (len(trail) - 1) * self._robot.period
         if self._scene is not None:
             if self._scene.world is not world:
@@ -45,7 +58,7 @@ class Viewer:
         return np.array(self._top.draw(trail, now, models).reduce(OVERSAMPLING))
 
     def show(self, frame: NDArray[np.uint8], seconds: float) -> None:
-        """Hold a frame in a window for that long."""
+        """Hold a `frame` from `draw` in a window for `seconds`."""
         if self._picture is None:
             self._open(frame)
         canvas = self._picture.figure.canvas

@@ -1,4 +1,4 @@
-"""How sure the results are: each agent's estimates, and their differences from the first agent's."""
+"""Each agent's estimates with their intervals, and its differences from the first agent."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -16,19 +16,19 @@ RATE = "completion_rate"
 
 
 class Line(NamedTuple):
-    """An agent in one world, or in all of them. Estimates are by RATE and by the metrics' keys."""
+    """An agent in one world or in all. Estimates are keyed by RATE and by the metrics' keys."""
 
     agent: str
     world: str
     is_overall: bool
-    summary: dict[str, Any]
+    summary: dict[str, Any]  # see `Evaluation.summary`
     estimates: dict[str, Estimate]
     differences: dict[str, Estimate]  # none for the first agent
     pairs: int  # runs that both this agent and the first completed
 
 
 def compare(evaluation: Evaluation) -> Iterator[Line]:
-    """For each agent, a line for each world; and with several worlds, one over them all."""
+    """For each agent of the `evaluation`, a line for each world, and one over several worlds."""
     first = next(iter(evaluation.agents))
     keys = [column.key for column in evaluation.task.columns]
     groups = {world: [world] for world in evaluation.worlds}
@@ -36,42 +36,35 @@ def compare(evaluation: Evaluation) -> Iterator[Line]:
         groups[overall_name(list(groups))] = list(groups)
     for agent in evaluation.agents:
         for name, worlds in groups.items():
-            mine, theirs = (
-                [evaluation.runs[each, world] for world in worlds] for each in (agent, first)
-            )
-            estimates = {RATE: rate_estimate(_completed(mine))}
-            estimates |= {key: mean_estimate(_values(mine, key)) for key in keys}
-            differences = {RATE: rate_difference(_completed(mine), _completed(theirs))}
-            differences |= {
-                key: mean_estimate(_values(mine, key) - _values(theirs, key)) for key in keys
-            }
-            summary = evaluation.summary([run for runs in mine for run in runs])
+            own = [evaluation.runs[agent, world] for world in worlds]
+            baseline = [evaluation.runs[first, world] for world in worlds]
+            estimates = {RATE: rate_estimate(_completed(own))}
+            differences = {RATE: rate_difference(_completed(own), _completed(baseline))}
+            for key in keys:
+                values = _values(own, key)
+                estimates[key] = mean_estimate(values)
+                differences[key] = mean_estimate(values - _values(baseline, key))
+            if agent == first:
+                differences = {}
+            summary = evaluation.summary([run for runs in own for run in runs])
             summary |= evaluation.mark(agent)
-            pairs = int(np.logical_and(_completed(mine), _completed(theirs)).sum())
-            yield Line(
-                agent,
-                name,
-                len(worlds) > 1,
-                summary,
-                estimates,
-                {} if agent == first else differences,
-                pairs,
-            )
+            pairs = int(np.logical_and(_completed(own), _completed(baseline)).sum())
+            is_overall = len(worlds) > 1
+            yield Line(agent, name, is_overall, summary, estimates, differences, pairs)
 
 
 def overall_name(worlds: Sequence[str]) -> str:
-    """The label of a line over all the worlds, which is not that of any one."""
+    """The label of a line over all the `worlds`, which differs from each of their names."""
     return distinct([*worlds, "all"])[-1]
 
 
 def report_entries(evaluation: Evaluation) -> dict[str, list[dict[str, Any]]]:
-    """`results`, `overall` and `differences` in report.json."""
+    """The `evaluation` as the entries `results`, `overall` and `differences` of report.json."""
     entries: dict[str, list[dict[str, Any]]] = {"results": [], "overall": [], "differences": []}
     for line in compare(evaluation):
         names = {"agent": line.agent, "world": None if line.is_overall else line.world}
-        entries["overall" if line.is_overall else "results"].append(
-            names | _nested(line.estimates, line.summary)
-        )
+        section = "overall" if line.is_overall else "results"
+        entries[section].append(names | _nested(line.estimates, line.summary))
         if line.differences:
             paired = {"from": next(iter(evaluation.agents)), "pairs": line.pairs}
             entries["differences"].append(names | _nested(line.differences, paired))
@@ -79,24 +72,24 @@ def report_entries(evaluation: Evaluation) -> dict[str, list[dict[str, Any]]]:
 
 
 def csv_records(evaluation: Evaluation) -> list[dict[str, Any]]:
-    """The lines with a plain number in each column: `error_cm`, `error_cm_low`, `error_cm_diff_high` and so on."""
+    """The `evaluation` with a number in each column: `error_cm`, `error_cm_diff_low` and so on."""
     records = []
     for line in compare(evaluation):
         record: dict[str, Any] = {"agent": line.agent, "world": line.world}
         record |= {key: count for key, count in line.summary.items() if key not in line.estimates}
         for suffix, estimates in (("", line.estimates), ("_diff", line.differences)):
             for key, (value, interval) in estimates.items():
-                names = (f"{key}{suffix}{end}" for end in ("", "_low", "_high"))
-                record |= zip(
-                    names,
-                    (line.summary.get(key + suffix, value), *(interval or (None, None))),
-                    strict=True,
-                )
+                name = key + suffix
+                low, high = interval or (None, None)
+                record[name] = line.summary.get(name, value)
+                record[f"{name}_low"] = low
+                record[f"{name}_high"] = high
         records.append(record)
     return records
 
 
 def _nested(estimates: dict[str, Estimate], known: dict[str, Any]) -> dict[str, Any]:
+    """The `known` entries, then the values of the other estimates, then every interval."""
     values = {key: each.value for key, each in estimates.items() if key not in known}
     return known | values | {"intervals": {key: each.interval for key, each in estimates.items()}}
 
@@ -106,6 +99,6 @@ def _completed(worlds: Sequence[Sequence[Run]]) -> list[list[bool]]:
 
 
 def _values(worlds: Sequence[Sequence[Run]], key: str) -> Floats:
-    return np.array(
-        [[run.metrics[key] if run.metrics else math.nan for run in runs] for runs in worlds]
-    )
+    """A metric with a row for each world and a column for each run; NaN if it was not completed."""
+    rows = [[run.metrics[key] if run.metrics else math.nan for run in runs] for runs in worlds]
+    return np.array(rows)

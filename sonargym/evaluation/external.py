@@ -19,7 +19,7 @@ MAX_MESSAGE = 500  # characters
 
 
 class RandomAgent:
-    """Uniform actions. A run's stream comes from its first observation, and so from the env's seed alone."""
+    """Uniform actions, drawn from `seed` and a run's first observation, so that runs repeat."""
 
     def __init__(self, seed: int = 0) -> None:
         self._seed = seed
@@ -30,33 +30,35 @@ class RandomAgent:
 
     def act(self, observation: Floats) -> Floats:
         if self._rng is None:
-            self._rng = np.random.default_rng(
-                [self._seed, *np.asarray(observation, np.float32).tobytes()]
-            )
+            first_observation = np.asarray(observation, np.float32).tobytes()
+            self._rng = np.random.default_rng([self._seed, *first_observation])
         return self._rng.uniform(-1, 1, 2).astype(np.float32)
 
 
 class ExternalAgent:
     """The Agent protocol over a callable, or over an object or class with `act` or `predict`.
 
-    `predict` may be like Stable-Baselines3's: it is asked to be deterministic, and gets its state back.
+    Args:
+        policy: A class is called without arguments. A `predict` like Stable-Baselines3's is asked
+            to be deterministic, and gets its state back.
     """
 
     def __init__(self, policy: Any) -> None:
-        self.policy = policy = policy() if inspect.isclass(policy) else policy
+        if inspect.isclass(policy):
+            policy = policy()
+        self.policy = policy
         self._predicts = not hasattr(policy, "act") and hasattr(policy, "predict")
         self._call = policy.predict if self._predicts else getattr(policy, "act", policy)
         if not callable(self._call):
             raise InputError(
-                f"an agent is a function, or has `act` or `predict`; this is of type {type(policy).__name__}"
+                "an agent is a function, or has `act` or `predict`; "
+                f"this is of type {type(policy).__name__}"
             )
         self._keywords = set(inspect.signature(self._call).parameters) if self._predicts else set()
         self._state = None
         self._limit = TimeLimit(getattr(policy, "seconds_to_act", SECONDS))
         self.observation = getattr(policy, "observation", None)
-        if not isinstance(
-            self.observation, str
-        ):  # some keep their last observation under that name
+        if not isinstance(self.observation, str):  # it may be the policy's last observation
             self.observation = _kind_of(getattr(policy, "observation_space", None))
 
     @property
@@ -76,12 +78,9 @@ class ExternalAgent:
 
     def act(self, observation: Floats) -> ArrayLike:
         offered = {"deterministic": True, "state": self._state}
+        keywords = {name: value for name, value in offered.items() if name in self._keywords}
         try:
-            action = self._limit.call(
-                self._call,
-                observation,
-                **{name: offered[name] for name in self._keywords & offered.keys()},
-            )
+            action = self._limit.call(self._call, observation, **keywords)
         except ValueError as error:
             shape = getattr(getattr(self.policy, "observation_space", None), "shape", None)
             if not self._predicts or shape in (None, np.shape(observation)):
@@ -96,26 +95,26 @@ class ExternalAgent:
 
 
 def blame(error: BaseException) -> str:
-    """What an agent did wrong, after the last place in its author's own code, if there is one."""
-    libraries = [
-        str(Path(__file__).parents[1]),
-        *map(sysconfig.get_path, ("stdlib", "purelib", "platlib")),
-    ]
-    places = [
-        f"{frame.filename}: line {frame.lineno}: "
-        for frame in traceback.extract_tb(error.__traceback__)
-        if Path(frame.filename).is_absolute()
-        and not any(map(Path(frame.filename).is_relative_to, libraries))
-    ]
+    """A message for an agent's `error`, with the last place in its author's own code, if any."""
     if isinstance(error, SystemExit):
         cause = f"it exited with {error!r}"
+    elif isinstance(error, InputError | Hang):
+        cause = str(error)
     else:
-        cause = (
-            str(error)
-            if isinstance(error, InputError | Hang)
-            else f"{type(error).__name__}: {error}".removesuffix(": ")
-        )
-    return "".join([*places[-1:], cause[:MAX_MESSAGE]]).encode(errors="replace").decode()
+        cause = f"{type(error).__name__}: {error}".removesuffix(": ")
+    message = _last_own_line(error) + cause[:MAX_MESSAGE]
+    return message.encode(errors="replace").decode()
+
+
+def _last_own_line(error: BaseException) -> str:
+    """The last place in the traceback that is outside sonargym and the installed libraries."""
+    libraries = [sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")]
+    libraries.append(str(Path(__file__).parents[1]))
+    for frame in reversed(traceback.extract_tb(error.__traceback__)):
+        path = Path(frame.filename)
+        if path.is_absolute() and not any(map(path.is_relative_to, libraries)):
+            return f"{frame.filename}: line {frame.lineno}: "
+    return ""
 
 
 def _kind_of(space: Any) -> str:
@@ -128,5 +127,7 @@ def _kind_of(space: Any) -> str:
 
 
 def _has_ages(high: Floats) -> bool:
-    """Whether ages follow the turn, whose bound is π. A goal's bearing, with the same bound, may come after them."""
-    return bool(((high[:-1] == np.float32(np.pi)) & (high[1:] == MAX_AGE)).any())
+    """Whether the upper bounds have an age after the turn. A goal's bearing is also bound by π."""
+    is_turn = high[:-1] == np.float32(np.pi)
+    is_next_an_age = high[1:] == MAX_AGE
+    return bool((is_turn & is_next_an_age).any())

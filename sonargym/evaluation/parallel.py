@@ -32,6 +32,8 @@ SECONDS_PER_WORKER = 3.0  # of remaining work; less would not repay a process's 
 
 
 class RunKey(NamedTuple):
+    """A run, by the names of its agent and its world, and its number from 0."""
+
     agent: str
     world: str
     number: int
@@ -42,11 +44,11 @@ class Driver:
     """Does any run of an evaluation, and keeps its env until the agent or the world changes."""
 
     task: Task
-    agents: Mapping[str, Agent]
-    worlds: Mapping[str, World]
-    seed: int
+    agents: Mapping[str, Agent]  # by their names
+    worlds: Mapping[str, World]  # by their names
+    seed: int  # the evaluation's, from which each run's own is derived
     backend: str
-    safety: bool
+    safety: bool  # whether agents without a safety filter are given one
     _envs: dict[tuple[str, str], RobotEnv] = field(default_factory=dict, init=False)
 
     def run(self, key: RunKey) -> Run:
@@ -70,8 +72,19 @@ def run_in_parallel(
     workers: int,
     progress: Callable[[int], None],
 ) -> dict[RunKey, Run]:
-    """That many runs of each agent in each world, in at most `workers` processes with this one."""
-    factories = {name: found for name, agent in driver.agents.items() if (found := _factory(agent))}
+    """Every run of an evaluation, by its key.
+
+    Args:
+        driver: Holds the agents and the worlds. It is closed afterwards.
+        runs: Of each agent in each world.
+        workers: The most processes to use, this one included.
+        progress: Is told how many runs are done.
+    """
+    factories = {}
+    for name, agent in driver.agents.items():
+        factory = _factory(agent)
+        if factory is not None:
+            factories[name] = factory
     external_first = sorted(driver.agents, key=factories.__contains__)
     keys = list(starmap(RunKey, product(external_first, driver.worlds, range(runs))))
     pool = _Pool(driver, factories, deque(key for key in keys if key.agent in factories))
@@ -130,16 +143,17 @@ class _Pool:
             worker.close()
 
     def _feed(self, worker: WorkerProcess) -> None:
-        worlds = {
-            name: replace(world) for name, world in self._driver.worlds.items()
-        }  # without caches
-        plan = replace(self._driver, agents={}, worlds=worlds)  # and so without envs
+        # Copies, without the worlds' caches and the driver's envs.
+        worlds = {name: replace(world) for name, world in self._driver.worlds.items()}
+        plan = replace(self._driver, agents={}, worlds=worlds)
         # An IndexError is the end of the queue. After any other error, as for a policy that
         # can't be pickled, the caller does what is left.
         with suppress(IndexError, WorkerError, pickle.PicklingError, AttributeError):
             worker.call(_begin, plan, self._factories)
-            while (key := self.queue.pop()) not in self.done:
+            key = self.queue.pop()
+            while key not in self.done:
                 self.done[key] = worker.call(_run, key)
+                key = self.queue.pop()
 
 
 _driver: Driver  # in a worker process

@@ -16,6 +16,7 @@ from sonargym.tasks.task import Task
 from sonargym.threads import cores
 from sonargym.worlds.world import World
 
+# The outcome that each count in a summary stands for.
 COUNTS = {
     "completed": "completed",
     "collisions": "collision",
@@ -28,6 +29,8 @@ Runs = Annotated[int, Within(1, 100_000)]
 
 @dataclass(frozen=True)
 class Evaluation:
+    """Every run of some agents in some worlds."""
+
     task: Task
     backend: str
     seed: int
@@ -45,7 +48,7 @@ class Evaluation:
         ]
 
     def mark(self, agent: str) -> dict[str, str]:
-        """What an unfinished agent's rows hold beside the figures: `unfinished`, with the reason."""
+        """What the rows of the named `agent` add if it is unfinished: the reason."""
         reason = why_unfinished(self.agents[agent])
         return {"unfinished": reason} if reason else {}
 
@@ -56,29 +59,28 @@ class Evaluation:
         return [unfinished_note(name, reason) for name, reason in reasons.items() if reason]
 
     def summary(self, runs: list[Run]) -> dict[str, Any]:
-        """Counts of the outcomes, and each metric's mean over the completed runs, or None."""
+        """The outcomes of `runs` counted, and each metric's mean over those completed, or None."""
+        summary: dict[str, Any] = {"runs": len(runs)}
+        for key, outcome in COUNTS.items():
+            summary[key] = sum(run.outcome == outcome for run in runs)
+        summary["interventions"] = sum(run.interventions for run in runs)
+        summary |= _safety_summary(runs)
         measured = [run.metrics for run in runs if run.metrics]
-        return {
-            "runs": len(runs),
-            **{key: sum(run.outcome == outcome for run in runs) for key, outcome in COUNTS.items()},
-            "interventions": sum(run.interventions for run in runs),
-            **_safety_summary(runs),
-            **{
-                key: fmean(each[key] for each in measured) if measured else None
-                for key, _, _ in self.task.columns
-            },
-        }
+        for column in self.task.columns:
+            values = [metrics[column.key] for metrics in measured]
+            summary[column.key] = fmean(values) if values else None
+        return summary
 
     @property
     def errors(self) -> list[str]:
         """For each agent and world with errors, what the agent did wrong first."""
         found = []
         for (agent, world), runs in self.runs.items():
-            if failed := [number for number, run in enumerate(runs) if run.error]:
-                others = f" (and {len(failed) - 1} more)" * (len(failed) > 1)
-                found.append(
-                    f"{agent} in {world}, run {failed[0]}{others}: {runs[failed[0]].error}"
-                )
+            failed = [number for number, run in enumerate(runs) if run.error]
+            if failed:
+                first = failed[0]
+                others = f" (and {len(failed) - 1} more)" if len(failed) > 1 else ""
+                found.append(f"{agent} in {world}, run {first}{others}: {runs[first].error}")
         return found
 
     @property
@@ -89,14 +91,12 @@ class Evaluation:
 
 
 def _safety_summary(runs: list[Run]) -> dict[str, Any]:
-    """Whether an agent's runs had the safety filter, and the share of their periods in which it acted."""
+    """Whether the runs had the safety filter, and the share of their periods in which it acted."""
     if any(run.safety_actions is None for run in runs):
         return {"safety": False, "safety_share": None}
     periods = sum(len(run.track) - 1 for run in runs)
-    return {
-        "safety": True,
-        "safety_share": sum(run.safety_actions or 0 for run in runs) / max(periods, 1),
-    }
+    filtered = sum(run.safety_actions or 0 for run in runs)
+    return {"safety": True, "safety_share": filtered / max(periods, 1)}
 
 
 def run_all(
@@ -110,7 +110,19 @@ def run_all(
     workers: int | None = None,
     safety: bool = False,
 ) -> Evaluation:
-    """Run each agent `runs` times in each world, in `workers` processes or one for each core."""
+    """Run each agent in each world.
+
+    Args:
+        task: What they are to do.
+        agents: By their names.
+        worlds: By their names.
+        runs: Of each agent in each world.
+        seed: Gives each run its own seed, which is the same for every agent.
+        backend: The simulator.
+        progress: Is told how many runs are done.
+        workers: The most processes to use; by default one for each core.
+        safety: Whether agents without a safety filter are given one.
+    """
     for name, agent in agents.items():  # refuse now, and not once the other agents have driven
         try:
             env_for(agent, task, next(iter(worlds.values())), "kinematic").close()

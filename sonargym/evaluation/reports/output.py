@@ -26,7 +26,15 @@ def write_results(
     sections: Sequence[Section] | None = None,
     progress: Progress = silent,
 ) -> None:
-    """Write the tracks, tables and reports. `sections` follow the evaluation's, in place of the agents' own."""
+    """Write the tracks, tables and reports.
+
+    Args:
+        folder: Where they go.
+        evaluation: The runs, if there were any.
+        training: The summary of a training, if there was one.
+        sections: Follow the evaluation's in the page; by default those of its agents.
+        progress: Is told when the writing begins and ends.
+    """
     progress("Writing the report", 0, 1)
     content: dict[str, Any] = {"version": __version__, "results": []}
     if evaluation:
@@ -65,12 +73,10 @@ def _unfinished(evaluation: Evaluation | None, training: dict[str, Any] | None) 
 def _write_tracks(folder: Path, evaluation: Evaluation) -> None:
     agents = file_names(evaluation.agents)
     worlds = file_names(evaluation.worlds)
-    line = ",".join(["%.6f"] * len(TRACK_COLUMNS)) + "\n"
+    header = ",".join(TRACK_COLUMNS) + "\n"
+    row_format = ",".join(["%.6f"] * len(TRACK_COLUMNS)) + "\n"
     for (agent, world), runs in evaluation.runs.items():
         for number, run in enumerate(runs):
-            text = (
-                ",".join(TRACK_COLUMNS)
-                + "\n"
-                + line * len(run.track) % tuple(run.track.ravel().tolist())
-            )
+            track_format = row_format * len(run.track)
+            text = header + track_format % tuple(run.track.ravel().tolist())
             write_text(folder / agents[agent] / f"{worlds[world]}-{number}.csv", text)

@@ -13,7 +13,12 @@ from sonargym.version import __version__
 
 
 def render_report(sections: Sequence[Section], facts: Mapping[str, object]) -> str:
-    """The page with those sections, under a list of `facts` such as the settings."""
+    """The page's HTML.
+
+    Args:
+        sections: Its body, in order.
+        facts: Listed at its top, such as the settings.
+    """
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -21,14 +26,12 @@ def render_report(sections: Sequence[Section], facts: Mapping[str, object]) -> s
         lstrip_blocks=True,
     )
     templates.filters["data_url"] = _data_url
-    return templates.get_template("report.html.jinja").render(
-        sections=sections, facts=facts, version=__version__
-    )
+    page = templates.get_template("report.html.jinja")
+    return page.render(sections=sections, facts=facts, version=__version__)
 
 
 def _data_url(figure: Figure) -> str:
     image = io.BytesIO()
-    figure.savefig(
-        image, format="png", dpi=125, metadata={"Software": None}, pil_kwargs={"compress_level": 3}
-    )
+    quick = {"compress_level": 3}
+    figure.savefig(image, format="png", dpi=125, metadata={"Software": None}, pil_kwargs=quick)
     return "data:image/png;base64," + base64.b64encode(image.getvalue()).decode()

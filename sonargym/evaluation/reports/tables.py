@@ -10,6 +10,8 @@ from sonargym.evaluation.results import COUNTS, Evaluation
 
 
 class Table(NamedTuple):
+    """A table whose cells are already formatted."""
+
     headings: list[str]
     rows: list[list[str]]
     caption: str = ""
@@ -17,19 +19,21 @@ class Table(NamedTuple):
 
 
 def printable(text: str) -> str:
-    """Users' text on one line, without characters that a terminal would act on."""
+    """A user's `text` on one line, without characters that a terminal would act on."""
     return "".join(character if character.isprintable() else "?" for character in text)
 
 
 def evaluation_tables(evaluation: Evaluation) -> dict[str, Table]:
-    """By their titles: the results, and with several agents, their differences from the first."""
+    """The tables of an `evaluation` by title: the results, and any differences between agents."""
     first, *others = evaluation.agents
     tables = {"Results": results_table(evaluation)}
-    return tables | ({f"Differences from {first}": differences_table(evaluation)} if others else {})
+    if others:
+        tables[f"Differences from {first}"] = differences_table(evaluation)
+    return tables
 
 
 def results_table(evaluation: Evaluation) -> Table:
-    """A row for each agent and world, and one over all of an agent's worlds."""
+    """The `evaluation` with a row for each agent and world, and one over an agent's worlds."""
     published = _published(evaluation)
     columns = evaluation.task.columns
     means = {}
@@ -38,83 +42,76 @@ def results_table(evaluation: Evaluation) -> Table:
         means = {key: fmean(row[key] for row in published.values()) for key in keys}
     rows = []
     for line in compare(evaluation):
-        theirs = means if line.is_overall else published.get(line.world, {})
-        metrics = [
-            _mean(line.estimates[key], f".{decimals}f")
-            + (f" ({theirs[key]:.3g})" if key in theirs else "")
-            for key, _, decimals in columns
-        ]
+        paper = means if line.is_overall else published.get(line.world, {})
+        metrics = []
+        for key, _, decimals in columns:
+            cell = _mean(line.estimates[key], f".{decimals}f")
+            if key in paper:
+                cell += f" ({paper[key]:.3g})"
+            metrics.append(cell)
         done = f"{line.summary['completed']}/{line.summary['runs']}"
         rate = _percent(line.estimates[RATE], ".0f")
         rows.append([line.agent, line.world, done, rate, *metrics, _filtered(line), _notes(line)])
-    headings = [
-        "Agent",
-        "World",
-        "Done",
-        "Rate %",
-        *(column.heading for column in columns),
-        "Filter %",
-        "Notes",
-    ]
+    metric_headings = [column.heading for column in columns]
+    headings = ["Agent", "World", "Done", "Rate %", *metric_headings, "Filter %", "Notes"]
     caption = "Means over completed runs, with 95% confidence intervals."
     if any(row[-2] for row in rows):
-        caption += " Filter: the share of periods in which the safety filter acted; blank for an agent without one."
+        caption += " Filter: the share of periods in which the safety filter acted;"
+        caption += " blank for an agent without one."
     if published:
-        caption += (
-            " In parentheses: the paper's Table II, from its own worlds, which ours only resemble."
-        )
+        caption += " In parentheses: the paper's Table II,"
+        caption += " from its own worlds, which ours only resemble."
     return Table(headings, rows, _caption(caption, evaluation), text_columns=2)
 
 
 def differences_table(evaluation: Evaluation) -> Table:
-    """Each later agent less the first, run by run."""
+    """Each later agent of the `evaluation` less the first, run by run."""
     rows = []
     columns = evaluation.task.columns
     for line in compare(evaluation):
-        if found := line.differences:
-            metrics = [
-                _mean(found[key], f"+z.{decimals}f") + _star(found[key])
-                for key, _, decimals in columns
-            ]
-            rate = _percent(found[RATE], "+z.0f") + _star(found[RATE])
-            rows.append([line.agent, line.world, str(line.pairs), rate, *metrics])
+        if not line.differences:
+            continue
+        rate = line.differences[RATE]
+        row = [line.agent, line.world, str(line.pairs), _percent(rate, "+z.0f") + _star(rate)]
+        for key, _, decimals in columns:
+            difference = line.differences[key]
+            row.append(_mean(difference, f"+z.{decimals}f") + _star(difference))
+        rows.append(row)
+    headings = ["Agent", "World", "Pairs", "Rate %", *(column.heading for column in columns)]
     caption = (
-        "Each agent less the first, on the same seeds, with 95% confidence intervals, starred if they exclude 0. "
-        "Metrics are over the pairs of runs that both completed."
+        "Each agent less the first, on the same seeds, with 95% confidence intervals, "
+        "starred if they exclude 0. Metrics are over the pairs of runs that both completed."
     )
-    caption = _caption(caption, evaluation)
-    return Table(
-        ["Agent", "World", "Pairs", "Rate %", *(column.heading for column in columns)],
-        rows,
-        caption,
-        2,
-    )
+    return Table(headings, rows, _caption(caption, evaluation), text_columns=2)
 
 
 def _caption(text: str, evaluation: Evaluation) -> str:
-    overall = ["Over all worlds, each world counts as one sample."] * (len(evaluation.worlds) > 1)
-    return " ".join([text, *overall, *evaluation.unfinished_notes])
+    sentences = [text]
+    if len(evaluation.worlds) > 1:
+        sentences.append("Over all worlds, each world counts as one sample.")
+    return " ".join(sentences + evaluation.unfinished_notes)
 
 
 def _mean(estimate: Estimate, style: str) -> str:
     value, interval = estimate
     if value is None:
         return "-"
-    return f"{value:{style}}" + (
-        f" ± {interval[1] - value:{style.lstrip('+')}}" if interval else ""
-    )
+    if not interval:
+        return f"{value:{style}}"
+    margin = interval[1] - value
+    return f"{value:{style}} ± {margin:{style.lstrip('+')}}"
 
 
 def _percent(estimate: Estimate, style: str) -> str:
-    assert estimate.value is not None and estimate.interval
-    return "{} [{}, {}]".format(
-        *(f"{100 * share:{style}}" for share in (estimate.value, *estimate.interval))
-    )
+    value, interval = estimate
+    assert value is not None and interval
+    low, high = interval
+    return f"{100 * value:{style}} [{100 * low:{style}}, {100 * high:{style}}]"
 
 
 def _star(estimate: Estimate) -> str:
     low, high = estimate.interval or (0, 0)
-    return "*" * (low > 0 or high < 0)
+    return "*" if low > 0 or high < 0 else ""
 
 
 def _filtered(line: Line) -> str:
@@ -122,9 +119,13 @@ def _filtered(line: Line) -> str:
 
 
 def _notes(line: Line) -> str:
-    counts = {key: line.summary[key] for key in (*COUNTS, "interventions") if key != "completed"}
-    notes = [f"{count} {key if count > 1 else key[:-1]}" for key, count in counts.items() if count]
-    return ", ".join(["unfinished"] * ("unfinished" in line.summary) + notes)
+    notes = ["unfinished"] if "unfinished" in line.summary else []
+    for key in (*COUNTS, "interventions"):
+        count = line.summary[key]
+        if count and key != "completed":
+            noun = key if count > 1 else key.removesuffix("s")
+            notes.append(f"{count} {noun}")
+    return ", ".join(notes)
 
 
 def _published(evaluation: Evaluation) -> dict[str, Mapping[str, float]]:

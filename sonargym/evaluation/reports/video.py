@@ -1,4 +1,4 @@
-"""An animation of a run: what the sonar heard, what the robot made of it, and the rules that fired."""
+"""An animation of a run: the echoes, what perception made of them, and the rules that fired."""
 
 import math
 import os
@@ -25,18 +25,26 @@ from sonargym.progress import Progress, silent
 
 MAX_FRAMES = 500  # a longer run skips control periods
 SPEED_UP = 4.0  # over real time, if no period is skipped
+SHORTEST_FRAME_MS = 20
+LONGEST_FRAME_MS = 120
 LAST_FRAME_MS = 1500
 
 
 def write_videos(evaluation: Evaluation, folder: Path, progress: Progress = silent) -> None:
-    """`<folder>/<agent>/<world>.gif` for each pair: its first run that failed, or else its first."""
+    """Film each agent in each world: its first run that failed, or else its first.
+
+    Args:
+        evaluation: Holds the runs.
+        folder: Gets the files, as `<agent>/<world>.gif`.
+        progress: Is told how many are done.
+    """
     agents = file_names(evaluation.agents)
     worlds = file_names(evaluation.worlds)
     progress("Drawing videos", 0, len(evaluation.runs))
     for done, ((agent, world), runs) in enumerate(evaluation.runs.items(), 1):
-        run = next((number for number, run in enumerate(runs) if run.outcome != "completed"), 0)
+        failed = [number for number, run in enumerate(runs) if run.outcome != "completed"]
         out = folder / agents[agent] / f"{worlds[world]}.gif"
-        write_video(evaluation, out, agent=agent, world=world, run=run)
+        write_video(evaluation, out, agent=agent, world=world, run=min(failed, default=0))
         progress("Drawing videos", done, len(evaluation.runs))
 
 
@@ -51,7 +59,17 @@ def write_video(
     max_frames: Annotated[int, Within(2, 10 * MAX_FRAMES)] = MAX_FRAMES,
     overwrite: bool = False,
 ) -> None:
-    """Drive one of an evaluation's runs again, by its seed, and save it as a GIF. The default is the very first."""
+    """Drive one of an evaluation's runs again, by its seed, and save it as a GIF.
+
+    Args:
+        evaluation: Holds the run.
+        out: The file, whose name ends in `.gif`.
+        agent: Its name; by default the first.
+        world: Its name; by default the first.
+        run: Its number, from 0.
+        max_frames: A longer run skips control periods.
+        overwrite: Whether an existing file may be replaced.
+    """
     agent = choose("agent", agent or next(iter(evaluation.agents)), evaluation.agents)
     world = choose("world", world or next(iter(evaluation.worlds)), evaluation.worlds)
     require_within("the run", run, 0, len(evaluation.runs[agent, world]) - 1)
@@ -69,24 +87,24 @@ def _film(
     stride = math.ceil(len(evaluation.runs[agent, world][run].track) / (max_frames - 1))
     env = env_for(driver, evaluation.task, evaluation.worlds[world], evaluation.backend)
     with closing(env):
-        witness = _Witness(driver, env, stride)
+        recorder = _RecordingAgent(driver, env, stride)
         seed = run_seed(evaluation.seed, evaluation.worlds[world], run)
-        replay = run_once(env, witness, seed, evaluation.safety)
-        witness.note(Trace(remark=replay.outcome))
+        replay = run_once(env, recorder, seed, evaluation.safety)
+        recorder.note(Trace(remark=replay.outcome))
     shown = env.world if env.task.uses_goals else replace(env.world, goals=())
     label = f"{agent} (unfinished)" if evaluation.mark(agent) else agent
     painter = Painter(shown, env.robot, replay.track, f"{label} in {world}")
-    first, *others = map(painter.paint, witness.moments)
-    durations = [min(max(1000 * stride * env.robot.period / SPEED_UP, 20), 120)] * len(others) + [
-        LAST_FRAME_MS
-    ]
+    first, *others = map(painter.paint, recorder.moments)
+    frame_ms = 1000 * stride * env.robot.period / SPEED_UP
+    frame_ms = min(max(frame_ms, SHORTEST_FRAME_MS), LONGEST_FRAME_MS)
+    durations = [frame_ms] * len(others) + [LAST_FRAME_MS]
     first.save(
         path, "GIF", save_all=True, append_images=others, duration=durations, loop=0, optimize=True
     )
 
 
-class _Witness:
-    """Stands in for an agent, and notes every `stride`-th moment. The agent sees only its observation."""
+class _RecordingAgent:
+    """Wraps an agent, and notes every `stride`-th moment. The agent sees only its observation."""
 
     def __init__(self, agent: Agent, env: RobotEnv, stride: int) -> None:
         self._agent = agent

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-# Format 1's settings of `cones` that today's has no use for.
+# Settings of the perception `cones` that only format 1 has.
 RETIRED_SETTINGS = (
     "corner_radius",
     "room_share",
@@ -14,14 +14,15 @@ RETIRED_SETTINGS = (
     "keep_right",
     "widening",
 )
-FORMAT_1_DEFAULTS = {"lookahead": 0.6, "passage": 1.1}
+FORMAT_1_DEFAULTS = {"lookahead": 0.6, "passage": 1.1}  # for files that leave these out
 
 
 def migrated(content: dict[str, Any]) -> dict[str, Any]:
-    """What is not as its format says is left for the schema to name."""
+    """A controller file's `content` in today's format. The schema reports what is malformed."""
     if content["format"] != 1:
         return content
-    content = content | {"format": 2, "safety": content.get("recovery")}  # recovery had the brake
+    # In format 1, the safety filter was part of recovery.
+    content = content | {"format": 2, "safety": content.get("recovery")}
     perception = content.get("perception")
     origin = content.get("origin", {})
     if isinstance(perception, dict) and isinstance(origin, dict):

@@ -1,4 +1,7 @@
-"""Figures from Mucientes et al., "Learning Weighted Linguistic Rules to Control an Autonomous Robot"."""
+"""Published figures of wall following. Each row has a value for each of PUBLISHED_METRICS.
+
+From Mucientes et al., "Learning Weighted Linguistic Rules to Control an Autonomous Robot".
+"""
 
 PUBLISHED_METRICS = ("distance_cm", "speed_cm_s", "speed_change_cm_s", "time_s")
 
