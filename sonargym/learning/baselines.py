@@ -20,17 +20,22 @@ from sonargym.learning.individuals import NO_RULE, Individual
 from sonargym.learning.search import Search
 
 EVAPORATION = 0.05  # the share of the pheromone that is replaced in each generation
-STRAYS = 2.0  # genes in which an ant leaves the best path, on average, once the trails have settled
+# Genes in which an ant leaves the best path, on average, once the trails have settled.
+DEVIATIONS = 2.0
 
 
 def importances(search: Search, candidates: Sequence[Ints]) -> list[Floats]:
-    """For each subspace, Wang and Mendel's degree of each of those consequents.
+    """For each subspace, Wang and Mendel's degree of each of its candidate consequents.
 
-    An example gives a rule the product of its memberships, and a rule's degree is the greatest that one of
-    the subspace's examples gives it. The mean over those examples breaks ties.
+    An example gives a rule the product of its memberships. A rule's degree is the greatest that
+    one of the subspace's examples gives it, and the mean over those examples breaks ties.
+
+    Args:
+        search: Holds the examples and the subspaces.
+        candidates: For each subspace, the consequents' labels; shape (candidates, outputs).
     """
     behaviour = search.behaviour
-    (states, actions, _) = search.examples
+    states, actions, _ = search.examples
     antecedents = search.space.antecedents
     belongs = best_matches(behaviour.inputs, antecedents, states)
     found = []
@@ -42,9 +47,14 @@ def importances(search: Search, candidates: Sequence[Ints]) -> list[Floats]:
 
 
 def leading_rules(search: Search, count: int) -> tuple[Ints, list[Ints]]:
-    """Each subspace's `count` most important rules, of those that its examples support.
+    """Each subspace's most important rules, of those that its examples support.
 
-    Returns the antecedents and the candidates, with a gene of its own for each rule.
+    Args:
+        search: Holds the examples and the subspaces.
+        count: The most rules from one subspace.
+
+    Returns:
+        The antecedents and the candidates, with a gene of its own for each rule.
     """
     consequents = label_combinations(search.behaviour.outputs)
     subspaces = search.space.antecedents
@@ -101,8 +111,9 @@ class AntCor(Search):
             trails[NO_RULE] = degrees.mean()
             trails[1 : len(degrees) + 1] = degrees
         self._trails /= self._trails.sum(axis=1, keepdims=True)
-        strays = min(STRAYS / len(self._choices), 0.5)
-        self._floor = (self._trails > 0) * strays / (self._choices[:, None] - 1)
+        deviation_rate = min(DEVIATIONS / len(self._choices), 0.5)
+        floor = deviation_rate / (self._choices[:, None] - 1)
+        self._floor = np.where(self._trails > 0, floor, 0.0)
         genes = 1 + self._trails[:, 1:].argmax(axis=1)
         greedy = Individual(genes.tolist(), self._unit_weights)
         self._charge_for_rules(greedy)

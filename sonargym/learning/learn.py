@@ -22,6 +22,8 @@ from sonargym.version import __version__
 
 @dataclass(frozen=True)
 class Learned:
+    """The rules that `learn` found, and how the search went."""
+
     rule_base: RuleBase  # call it with the inputs to get the outputs
     history: list[float]  # the best f′ of each generation
     summary: dict[str, Any]  # `training` in report.json
@@ -58,7 +60,7 @@ def learn(
     with optional_folder(out, ("controller.json", *REPORT_FILES), overwrite) as folder:
         started = time.perf_counter()
         search = new_search(method, behaviour, settings, seed)
-        mark = {"unfinished": INTERRUPTED}
+        mark = {"unfinished": INTERRUPTED}  # in the summary and the file, until the search ends
 
         def learned() -> Learned:
             rule_base = search.best()

@@ -15,5 +15,12 @@ Method = Annotated[str, OneOf("method", METHODS)]
 
 @checked
 def new_search(method: Method, behaviour: Behaviour, settings: WcorSettings, seed: Seed) -> Search:
-    """A run of that method, with `evolve()`, `best()`, `generations`, `history` and `evaluations`."""
+    """A search that has yet to be run, by its `evolve`.
+
+    Args:
+        method: "wcor", or one of its baselines "cor", "wm" and "alm".
+        behaviour: Gives the examples and the fitness.
+        settings: Of the search.
+        seed: The same seed gives the same result.
+    """
     return METHODS[method](behaviour, settings, seed)

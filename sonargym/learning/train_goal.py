@@ -47,13 +47,15 @@ from sonargym.tasks.goal.task import Goal, GoalSetup
 from sonargym.version import __version__
 from sonargym.worlds.catalog import WorldLike
 
-# `cluttered` stands for these layouts. The result is evaluated in others.
+# The world `cluttered` stands for the training layouts, and its result is evaluated in the others.
 TRAINING_LAYOUTS = [f"cluttered-{1_000_000 + number}" for number in range(1000)]
 TEST_LAYOUTS = [f"cluttered-{number}" for number in range(12)]
 
 
 @dataclass
 class GoalTraining:
+    """A learned goal seeker, and how the learning went."""
+
     controller: Controller
     findings: dict[str, Finding]  # "GP", and the baselines
     summary: dict[str, Any]  # `training` in report.json
@@ -119,10 +121,7 @@ def train_goal(
     if library:
         require_writable(library)
 
-    ssgas = [
-        Ssga(each, task, settings.ssga_population, settings.ssga_iterations)
-        for each in worlds.values()
-    ]
+    ssgas = [Ssga(each, task, ssga_population, ssga_iterations) for each in worlds.values()]
     origin = {
         "method": "lifetime",
         "world": name,
@@ -134,31 +133,35 @@ def train_goal(
     with ExitStack() as stack:
         results = ("controller.json", *REPORT_FILES)
         folder = stack.enter_context(optional_folder(out, results, overwrite=True))
-        score = Checkpoint(scorer(*ssgas), key, folder, overwrite)
-        if folder and not (overwrite or score.is_writing):
+        checkpoint = Checkpoint(scorer(*ssgas), key, folder, overwrite)
+        if folder and not (overwrite or checkpoint.is_writing):
             folder.require_no_results()
-        stack.enter_context(_resumable(score))
+        stack.enter_context(_resumable(checkpoint))
+
         started = time.perf_counter()
-        search = FunctionSearch(seed, settings.population, settings.iterations, score.ancestors)
-        found = find_function(score, search, progress)
-        findings = {"GP": found} | (find_baselines(score, search, progress) if baselines else {})
+        search = FunctionSearch(seed, population, iterations, checkpoint.ancestors)
+        found = find_function(checkpoint, search, progress)
+        findings = {"GP": found}
+        if baselines:
+            findings |= find_baselines(checkpoint, search, progress)
         genome = hand_over(ssgas, found.function, settings.epochs, seed, progress)
         rules = GoalRules.from_genome(genome)
         origin["function"] = str(found.function)
         controller = replace(bare_controller(rules, replace(task, goal=None)), origin=origin)
         summary = _summary(rules, findings, time.perf_counter() - started)
+        if checkpoint.resumed_from:
+            summary["resumed_from"] = ", ".join(checkpoint.resumed_from)
+        if checkpoint.carried_over:
+            summary["functions_carried_over"] = len(checkpoint.carried_over)
         training = GoalTraining(controller, findings, summary)
-        if score.resumed_from:
-            training.summary["resumed_from"] = ", ".join(score.resumed_from)
-        if score.carried_over:
-            training.summary["functions_carried_over"] = len(score.carried_over)
+
         if evaluate:
             agents = {"lifetime": controller.agent()}
             training.evaluation = run_all(task, agents, test_worlds, runs, seed, backend, progress)
         if library:
             add_to_library(library, name, found.finalists)
         if folder:
-            score.save()
+            checkpoint.save()
             sections = [functions_section(findings), *controller_sections("lifetime", controller)]
             with folder.replacing() as staged:
                 save_controller(controller, staged / "controller.json")
@@ -178,9 +181,8 @@ def _resumable(checkpoint: Checkpoint) -> Iterator[None]:
     except KeyboardInterrupt as interrupt:
         if checkpoint.path:
             checkpoint.save()
-            interrupt.add_note(
-                f"to go on, run the same command with --out {checkpoint.path.parent}"
-            )
+            folder = checkpoint.path.parent
+            interrupt.add_note(f"to go on, run the same command with --out {folder}")
         raise
     if checkpoint.path:
         checkpoint.path.unlink(missing_ok=True)
@@ -188,6 +190,7 @@ def _resumable(checkpoint: Checkpoint) -> Iterator[None]:
 
 def _summary(rules: GoalRules, findings: dict[str, Finding], seconds: float) -> dict[str, Any]:
     found = findings["GP"]
+    baselines = {name: fmean(each.fresh) for name, each in findings.items() if each is not found}
     return {
         "rules": len(rules.rules),
         "evaluations": found.search.tests if found.search else 0,
@@ -195,7 +198,5 @@ def _summary(rules: GoalRules, findings: dict[str, Finding], seconds: float) -> 
         "function": readable(found.function),
         "success_recorded": found.recorded,
         "success_fresh": fmean(found.fresh),
-        "baselines": {
-            name: fmean(each.fresh) for name, each in findings.items() if each is not found
-        },
+        "baselines": baselines,
     }

@@ -35,16 +35,18 @@ GRANULARITIES = tuple(len(variable.labels) for variable in INPUTS + OUTPUTS)  # 
 FINE_GRANULARITIES = (7, 2, 7, 3, 9, 9)  # Table VI
 FINE_LABELS = {("RD", 7): "VL L M H VH EH UH", ("OR", 7): "HL ML LL Z LR MR HR", ("LV", 3): "L M H"}
 
-HORIZON_PERIODS = 2.4  # the horizon's least; on the Nomad, the time to reach top speed is as long
+HORIZON_PERIODS = 2.4  # the shortest horizon; the Nomad takes this long to reach top speed
 
 
 class ModelConstants(Record):
+    """What the one-step model and the score need to know of the task."""
+
     turn: float32  # rad that the robot can turn over the horizon
     gain: float32  # top speeds that it can gain over the horizon
     travel: float32  # wall distances that it can drive over the horizon
-    distance_weight: float32
-    speed_weight: float32
-    angle_weight: float32
+    distance_weight: float32  # score per wall distance off the reference
+    speed_weight: float32  # score per top speed not reached
+    angle_weight: float32  # score per rad off the wall's direction
 
 
 @checked
@@ -53,16 +55,17 @@ def wall_behaviour(
     precisions: Sequence[float] = PRECISIONS,
     granularities: Sequence[Annotated[int, Within(2, 99)]] = GRANULARITIES,
 ) -> Behaviour:
-    """An action is scored by the state after a horizon: the time that it takes to reach top speed.
+    """The behaviour. An action is scored by the state after the time it takes to reach top speed.
 
     Args:
-        setup: The robot, its wall distance and its top speed.
+        setup: The task, with its robot, wall distance and top speed.
         precisions: The steps between the examples' values, for RD, DQ, OR (degrees), LV, LA and AV.
         granularities: The number of labels of each of those.
     """
     if len(granularities) != len(GRANULARITIES):
         raise InputError(
-            f"give a number of labels for each of RD, DQ, OR, LV, LA, AV; there are {len(granularities)}"
+            "give a number of labels for each of RD, DQ, OR, LV, LA, AV; "
+            f"there are {len(granularities)}"
         )
     variables = tuple(map(_with_labels, INPUTS + OUTPUTS, granularities))
     robot = setup.robot
@@ -87,12 +90,12 @@ def wall_behaviour(
 
 
 def _with_labels(variable: Variable, count: int) -> Variable:
-    """The variable with that many labels. Where the paper has no such partition, they are numbered from the lowest."""
+    """The variable with that many labels: the paper's, or else numbered from the lowest."""
     if count == len(variable.labels):
         return variable
-    names = FINE_LABELS.get((variable.name, count), "").split() or [
-        f"L{k + 1}" for k in range(count)
-    ]
+    names = FINE_LABELS.get((variable.name, count), "").split()
+    if not names:
+        names = [f"L{k + 1}" for k in range(count)]
     return variable._replace(labels=tuple(names))
 
 
@@ -114,11 +117,9 @@ def _model(
     angle = degrees * float32(np.pi / 180)
     new_speed = min(max(speed + constants.gain * acceleration, zero), one)
     new_angle = angle - constants.turn * turn
-    return (
-        distance - reference - new_speed * constants.travel * _sine(half * (angle + new_angle)),
-        new_angle,
-        new_speed,
-    )
+    mean_angle = half * (angle + new_angle)
+    offset = distance - reference - new_speed * constants.travel * _sine(mean_angle)
+    return offset, new_angle, new_speed
 
 
 @simd_kernel
@@ -141,9 +142,8 @@ def _fill_scores(
         turns = actions[1, row]
         row_scores = scores[row]
         for column in range(len(row_scores)):
-            row_scores[column] = _score(
-                constants, *_model(constants, *state, accelerations[column], turns[column])
-            )
+            after = _model(constants, *state, accelerations[column], turns[column])
+            row_scores[column] = _score(constants, *after)
 
 
 @simd_kernel

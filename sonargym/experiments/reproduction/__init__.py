@@ -1,1 +1,1 @@
-"""The experiments of both papers, as jobs of a sweep, and their tables beside the published figures."""
+"""The experiments of both papers as jobs, and their tables beside the published figures."""

@@ -41,23 +41,33 @@ def reproduce(
     overwrite: bool = False,
     progress: Progress = silent,
 ) -> Findings:
-    """Learn with five seeds (three in the lifetime experiments) and drive ten runs with each, unless told otherwise.
+    """Run the papers' experiments; returns their tables. Jobs run and resume as in `sweep`.
 
-    `only` is "wall" or "goal". `quick` is a tiny budget, whose figures mean nothing. Jobs run and resume as in `sweep`.
+    Args:
+        only: "wall" or "goal", for the experiments of one paper.
+        quick: Whether to use a tiny budget, whose figures mean nothing.
+        seeds: One or several; by default five, and three in the lifetime experiments.
+        runs: Of each controller in each world; by default ten.
+        backend: The simulator.
+        scheduler: The address of a Dask cluster to run the jobs on.
+        workers: Without a scheduler: local processes; by default one for each core.
+        out: The folder for the jobs and the report; without it, nothing is written.
+        overwrite: Whether results that are already in `out` may be replaced.
+        progress: Is told how far each stage has come.
     """
     tasks = ("wall", "goal") if only is None else (only,)
-    usual_seeds, usual_runs = (SEEDS[:2], 1) if quick else (SEEDS, 10)
-    settings = checked_settings(
-        usual_seeds if seeds is None else seeds,
-        usual_runs if runs is None else runs,
-        backend,
-        scheduler,
-    )
+    most_lifetime_seeds = None
+    if seeds is None:
+        seeds = SEEDS[:2] if quick else SEEDS
+        most_lifetime_seeds = LIFETIME_SEEDS
+    if runs is None:
+        runs = 1 if quick else 10
+    settings = checked_settings(seeds, runs, backend, scheduler)
     settings["budget"] = "quick: these figures mean nothing" if quick else "the papers'"
     trainings: dict[Place, Job] = {}
     cases: dict[Place, Case] = {}
     if "goal" in tasks:  # the longest jobs go first
-        settings["lifetime_seeds"] = settings["seeds"][: LIFETIME_SEEDS if seeds is None else None]
+        settings["lifetime_seeds"] = settings["seeds"][:most_lifetime_seeds]
         _plan_lifetime(settings["lifetime_seeds"], quick, trainings, cases)
     if "wall" in tasks:
         _plan_wall(settings["seeds"], quick, trainings, cases)
@@ -65,14 +75,13 @@ def reproduce(
 
     def find(folder: Path | None) -> Findings:
         findings = train_and_drive(replace(runner, folder=folder), settings, trainings, cases)
+        suffix = " (quick)" if quick else ""
         if "wall" in tasks:
             for title, experiment in wall.EXPERIMENTS.items():
-                findings.tables[title + " (quick)" * quick] = wall.wall_table(
-                    experiment, findings.results
-                )
+                findings.tables[title + suffix] = wall.wall_table(experiment, findings.results)
         if "goal" in tasks:
             table = lifetime.lifetime_table(findings.trainings, findings.results)
-            findings.tables[lifetime.TITLE + " (quick)" * quick] = table
+            findings.tables[lifetime.TITLE + suffix] = table
         return findings
 
     return find_and_write(find, ["reproduce", tasks, settings], out, overwrite)
@@ -81,6 +90,7 @@ def reproduce(
 def _plan_lifetime(
     seeds: list[int], quick: bool, trainings: dict[Place, Job], cases: dict[Place, Case]
 ) -> None:
+    """Add the lifetime paper's experiments to `trainings` and `cases`."""
     for name in lifetime.WORLDS:
         for seed in seeds:
             place = Place("lifetime", seed, name)
@@ -91,12 +101,12 @@ def _plan_lifetime(
 def _plan_wall(
     seeds: list[int], quick: bool, trainings: dict[Place, Job], cases: dict[Place, Case]
 ) -> None:
+    """Add the WCOR paper's experiments to `trainings` and `cases`."""
     generations = QUICK_GENERATIONS if quick else WcorSettings.generations
     for experiment in wall.EXPERIMENTS.values():
-        for (_, recipe, world, _, _), seed, perception in product(
-            experiment.lines, seeds, wall.PERCEPTIONS
-        ):
-            learned_at = Place(recipe, seed)
-            trainings[learned_at] = wall.Rules(seed, generations, **wall.RECIPES[recipe])
-            case = Case(learned_at, load_world(world), WallSetup.columns, {}, experiment.top_speed)
-            cases[Place(recipe, seed, world, perception)] = case
+        for line, seed, perception in product(experiment.lines, seeds, wall.PERCEPTIONS):
+            learned_at = Place(line.recipe, seed)
+            trainings[learned_at] = wall.Rules(seed, generations, **wall.RECIPES[line.recipe])
+            world = load_world(line.world)
+            case = Case(learned_at, world, WallSetup.columns, {}, experiment.top_speed)
+            cases[Place(line.recipe, seed, line.world, perception)] = case

@@ -1,1 +1,1 @@
-"""Many trainings and drives as jobs, on local cores or a cluster, each of which is done only once."""
+"""Many trainings and drives as jobs, each done only once, on local cores or a cluster."""

@@ -25,7 +25,9 @@ FILES = (*REPORT_FILES, "controllers")
 
 @dataclass(frozen=True)
 class Findings:
-    settings: dict[str, Any]
+    """The rows, controllers and tables of a sweep or a reproduction."""
+
+    settings: dict[str, Any]  # those that all the jobs share
     results: list[Result]  # a row for each variant, seed and world
     trainings: list[Result]  # a row for each controller that was learned
     controllers: dict[str, str]  # the text of each one's file, by the `controller` of those rows
@@ -52,13 +54,23 @@ class Findings:
         return notes
 
     def write(self, folder: Path, plan_key: str) -> None:
+        """Write the controllers, the tables and the reports.
+
+        Args:
+            folder: Where they go.
+            plan_key: The digest by which a repeat of the same study is recognised.
+        """
         for name, text in self.controllers.items():
             write_text(folder / name, text)
         content = {
-            name: getattr(self, name) for name in ("settings", "results", "trainings", "errors")
+            "version": __version__,
+            "plan": plan_key,
+            "settings": self.settings,
+            "results": self.results,
+            "trainings": self.trainings,
+            "errors": self.errors,
         }
-        heading = {"version": __version__, "plan": plan_key}
-        text = json.dumps(heading | content, indent=2, ensure_ascii=False)
+        text = json.dumps(content, indent=2, ensure_ascii=False)
         write_text(folder / "report.json", text + "\n")
         write_table_files(folder, self.tables, self.results)
         sections = [Section(title, table=table) for title, table in self.tables.items()]
@@ -104,6 +116,7 @@ def find_and_write(
 
 
 def _plan_key(folder: OutputFolder) -> str | None:
+    """The plan's digest in the folder's report, if that can be read."""
     with suppress(OSError, ValueError, LookupError, TypeError):
         return json.loads((folder.path / "report.json").read_bytes())["plan"]
     return None

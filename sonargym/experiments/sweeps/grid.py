@@ -23,13 +23,19 @@ class Variant(NamedTuple):
 
     name: str
     settings: dict[str, Any]  # keywords of the training
-    shown: dict[str, Any]  # the same in plain values
+    shown: dict[str, Any]  # the settings as plain values, with robots by their names
     task: Task
     worlds: dict[str, World]
 
 
 def values_of(name: str, given: object, annotation: object) -> list[Any]:
-    """One value or several as a list, each checked against the annotation, and without repeats."""
+    """One value or several as a list without repeats.
+
+    Args:
+        name: Of the setting, for messages. Each `robot` is loaded.
+        given: What the user gave.
+        annotation: The type that each value is checked against.
+    """
     if isinstance(given, Iterable) and not isinstance(given, str | Robot):
         values = [check(name, each, annotation) for each in check(name, given, Sequence[Any])]
     else:
@@ -51,9 +57,14 @@ def variants(task: str, axes: Mapping[str, Any], worlds: Any, seeds: int) -> lis
         seeds: How many each variant is learned with.
     """
     learner = LEARNERS[task]
-    kinds = {name: learner.train.__annotations__[name] for name in learner.axes}
-    given = {choose(f"setting of the task {task!r}:", name, kinds): axes[name] for name in axes}
-    lists = {name: values_of(name, given[name], kinds[name]) for name in kinds if name in given}
+    annotations = {name: learner.train.__annotations__[name] for name in learner.axes}
+    given = {}
+    for name, value in axes.items():
+        given[choose(f"setting of the task {task!r}:", name, annotations)] = value
+    lists = {}
+    for name, annotation in annotations.items():
+        if name in given:
+            lists[name] = values_of(name, given[name], annotation)
     trainings = math.prod(map(len, lists.values())) * seeds
     if trainings > MAX_JOBS:
         raise InputError(f"that is {trainings:,} trainings, and the limit is {MAX_JOBS:,}")

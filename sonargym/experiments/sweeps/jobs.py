@@ -1,4 +1,4 @@
-"""The jobs of a sweep. Each holds all that it needs, so a worker reads no file of the user's, and returns JSON."""
+"""The jobs of a sweep. Each returns JSON, and holds all it needs, so workers read no user file."""
 
 import json
 from abc import ABC, abstractmethod
@@ -15,9 +15,8 @@ from sonargym.worlds.world import World
 
 Result: TypeAlias = dict[str, Any]
 
-_WORLDS: dict[
-    str, World
-] = {}  # a worker keeps one copy of each, so that its circuits are found once
+# One copy of each world in a worker, by its digest, so that its circuits are found once.
+_WORLDS: dict[str, World] = {}
 
 
 class Job(ABC):
@@ -26,7 +25,8 @@ class Job(ABC):
     is_training: ClassVar[bool] = False
 
     @abstractmethod
-    def run(self) -> Result: ...
+    def run(self) -> Result:
+        """Do the work."""
 
     @property
     def kind(self) -> str:
@@ -34,6 +34,7 @@ class Job(ABC):
 
     @property
     def key(self) -> str:
+        """The name under which the result is kept. Equal jobs have equal keys."""
         return f"{self.kind}-{digest(self)}"
 
 
@@ -43,8 +44,8 @@ class Train(Job):
 
     is_training = True
 
-    task: str
-    settings: Mapping[str, Any]
+    task: str  # a key of LEARNERS
+    settings: Mapping[str, Any]  # keywords of its learner
     seed: int
 
     def run(self) -> Result:
@@ -65,8 +66,8 @@ class Drive(Job):
     runs: int
     seed: int
     backend: str
-    top_speed: float | None = None  # these two are in place of the controller's own
-    perception: str | None = None
+    top_speed: float | None = None  # m/s, in place of the controller's own
+    perception: str | None = None  # the kind, in place of the controller's own
 
     def run(self) -> Result:
         controller = parse_controller(json.loads(self.controller))

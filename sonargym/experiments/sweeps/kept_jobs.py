@@ -14,18 +14,21 @@ from sonargym.version import __version__
 
 
 class JobFile(Schema):
+    """The file of a finished job."""
+
     format: Literal[1, 2]
     version: str = keys_format_1.VERSION
     content: Result
 
 
 def keep(folder: Path, job: Job, result: Result) -> None:
+    """Save the `result` of a `job` in a study's output `folder`."""
     content = {"format": 2, "version": __version__, "content": result}
     write_text(_path(folder, job.key), json.dumps(content) + "\n")
 
 
 def kept_result(folder: Path, job: Job) -> Result | None:
-    """None if the job has to be run, as it has when its file is damaged.
+    """The saved result of a `job` in the output `folder`; None if it is missing or damaged.
 
     Another version's training is used, and its result gets that `version`. Other jobs are cheap,
     and are run again, so that all controllers are measured alike.

@@ -11,10 +11,12 @@ from sonargym.learning.train_wall import train_wall
 
 
 class Learner(NamedTuple):
+    """How a sweep trains for one task."""
+
     train: Callable[..., Any]
     method: str  # its name in tables, unless a sweep's settings have one
     axes: tuple[str, ...]  # the keywords of `train` that can be swept
-    fixed: dict[str, object]  # further keywords
+    fixed: dict[str, object]  # keywords that `train` always gets
     takes_world: bool  # it learns anew in each world; otherwise once for them all
 
 

@@ -14,23 +14,30 @@ from sonargym.worker_process import WorkerProcess
 
 CONNECT_SECONDS = 10
 
-Finished: TypeAlias = Generator[
-    tuple[str, Result], None, None
-]  # keys and results, in any order; close it to stop
+# The jobs' keys and results, in any order. Closing it stops the jobs that are left.
+Finished: TypeAlias = Generator[tuple[str, Result], None, None]
 
 
 def run_locally(jobs: Mapping[str, Job], workers: int | None) -> Finished:
-    """A process for each core, or for each job if those are fewer. Spare cores become the workers' threads."""
-    count = min(workers or cores(), len(jobs))
-    threads = max(min(workers or cores(), cores()) // count, 1)
+    """Run jobs in processes on this machine. Spare cores become the workers' threads.
+
+    Args:
+        jobs: By their keys.
+        workers: The most processes to start; by default one for each core.
+    """
+    workers = workers or cores()
+    count = min(workers, len(jobs))
+    threads = max(min(workers, cores()) // count, 1)
     started = [WorkerProcess(threads) for _ in range(count)]
     idle: SimpleQueue[WorkerProcess] = SimpleQueue()
     for worker in started:
         idle.put(worker)
 
     def run(key: str) -> tuple[str, Result]:
-        if (worker := idle.get()).is_dead:
-            started.append(worker := WorkerProcess(threads))
+        worker = idle.get()
+        if worker.is_dead:
+            worker = WorkerProcess(threads)
+            started.append(worker)
         try:
             return key, run_in(worker, jobs[key])
         finally:
@@ -50,14 +57,19 @@ def run_locally(jobs: Mapping[str, Job], workers: int | None) -> Finished:
 
 
 def run_on_cluster(jobs: Mapping[str, Job], scheduler: str) -> Finished:
-    """Dask gives the jobs of a worker that is lost to another one."""
+    """Run jobs on a Dask cluster, which gives those of a lost worker to another.
+
+    Args:
+        jobs: By their keys.
+        scheduler: The address of the cluster's scheduler.
+    """
     require_library("a Dask cluster", "distributed", "distributed")
     import distributed
 
+    address = scheduler.strip()
+
     try:
-        client = distributed.Client(
-            scheduler.strip(), timeout=CONNECT_SECONDS, set_as_default=False
-        )
+        client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"no Dask scheduler answers at {scheduler!r}: {error}") from None
     with client:

@@ -9,7 +9,7 @@ from typing import TypeVar
 from sonargym.errors import InputError
 from sonargym.experiments.sweeps.jobs import Job, Result
 from sonargym.experiments.sweeps.kept_jobs import keep, kept_result
-from sonargym.experiments.sweeps.pools import run_locally, run_on_cluster
+from sonargym.experiments.sweeps.pools import Finished, run_locally, run_on_cluster
 from sonargym.progress import Progress, silent
 
 Name = TypeVar("Name")
@@ -17,12 +17,12 @@ Name = TypeVar("Name")
 
 @dataclass
 class Runner:
-    """With a scheduler's address, jobs go to its cluster; without, to `workers` processes, or one for each core."""
+    """Runs jobs on a cluster or in local processes, but for those whose results are kept."""
 
-    scheduler: str | None = None
-    workers: int | None = None
+    scheduler: str | None = None  # the address of a Dask cluster
+    workers: int | None = None  # local processes; by default one for each core
     progress: Progress = silent
-    folder: Path | None = None
+    folder: Path | None = None  # where results are kept
     errors: list[str] = field(default_factory=list)  # of the jobs that failed
 
     def __post_init__(self) -> None:
@@ -32,29 +32,37 @@ class Runner:
             raise InputError("the scheduler's address is empty; it looks like tcp://HOST:8786")
 
     def run(self, step: str, jobs: Mapping[Name, Job]) -> dict[Name, Result]:
-        """The result of each job that succeeds. Those that fail go to `errors`, and are tried again next time."""
+        """The result of each job that succeeds. Failures go to `errors`, and are not kept.
+
+        Args:
+            step: What progress and errors call this stage.
+            jobs: By any names. Equal jobs are run once.
+        """
         keys = {name: job.key for name, job in jobs.items()}
         distinct = {keys[name]: job for name, job in jobs.items()}
         done: dict[str, Result] = {}
         for key, job in distinct.items():
-            if self.folder and (kept := kept_result(self.folder, job)):
+            kept = kept_result(self.folder, job) if self.folder else None
+            if kept:
                 done[key] = kept
         self.progress(step, len(done), len(distinct))
-        if due := {key: job for key, job in distinct.items() if key not in done}:
-            pool = (
-                run_on_cluster(due, self.scheduler)
-                if self.scheduler
-                else run_locally(due, self.workers)
-            )
-            with closing(pool):
+        due = {key: job for key, job in distinct.items() if key not in done}
+        if due:
+            with closing(self._start(due)) as pool:
                 for key, result in pool:
                     if self.folder and "error" not in result:
                         keep(self.folder, due[key], result)
                     done[key] = result
                     self.progress(step, len(done), len(distinct))
-        self.errors += [
-            f"{step}, {name}: {done[key]['error']}"
-            for name, key in keys.items()
-            if "error" in done[key]
-        ]
-        return {name: done[key] for name, key in keys.items() if "error" not in done[key]}
+        succeeded = {}
+        for name, key in keys.items():
+            if "error" in done[key]:
+                self.errors.append(f"{step}, {name}: {done[key]['error']}")
+            else:
+                succeeded[name] = done[key]
+        return succeeded
+
+    def _start(self, jobs: Mapping[str, Job]) -> Finished:
+        if self.scheduler:
+            return run_on_cluster(jobs, self.scheduler)
+        return run_locally(jobs, self.workers)

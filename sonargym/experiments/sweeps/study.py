@@ -1,4 +1,4 @@
-"""What a sweep and the reproduction share: train some controllers, then drive each in some worlds."""
+"""What sweeps and the reproduction share: train controllers, then drive each in some worlds."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -28,27 +28,28 @@ class Place(NamedTuple):
 
     def __str__(self) -> str:
         parts = {"seed": self.seed, "in": self.world, "with": self.perception}
-        return " ".join(
-            [self.variant, *(f"{word} {part}" for word, part in parts.items() if part is not None)]
-        )
+        words = [f"{word} {part}" for word, part in parts.items() if part is not None]
+        return " ".join([self.variant, *words])
 
     def entries(self) -> dict[str, Any]:
+        """The fields that are set, with which a row of the results begins."""
         return {name: value for name, value in self._asdict().items() if value is not None}
 
 
 class Case(NamedTuple):
     """One controller in one world: a row of the results."""
 
-    learned_at: Place
+    learned_at: Place  # of the controller's training
     world: World
-    columns: Sequence[Column]
+    columns: Sequence[Column]  # the task's metrics
     shown: Mapping[str, Any]  # settings for the row
-    top_speed: float | None = None  # in place of the controller's own
+    top_speed: float | None = None  # m/s, in place of the controller's own
 
 
 def checked_settings(
     seeds: int | Iterable[int], runs: int, backend: str, scheduler: str | None
 ) -> dict[str, Any]:
+    """A study's settings as its report shows them. The arguments are those of `sweep`."""
     seeds = values_of("seeds", seeds, Seed)
     if backend != "kinematic" and scheduler is None:
         import_pybullet()  # say that it is missing now, not after the training
@@ -61,38 +62,40 @@ def train_and_drive(
     trainings: Mapping[Place, Job],
     cases: Mapping[Place, Case],
 ) -> Findings:
-    """Findings without tables. Every case has a row, even if its jobs failed."""
+    """Findings without tables. Every case has a row, even if its jobs failed.
+
+    Args:
+        runner: Runs the jobs.
+        settings: From `checked_settings`, with anything else that the report is to show.
+        trainings: The jobs that each give a controller.
+        cases: What is driven where.
+    """
     runs = settings["runs"]
     backend = settings["backend"]
     trained = runner.run("Training", trainings)
-    bare = {
-        world: replace(world) for world in {case.world for case in cases.values()}
-    }  # no caches, so jobs are small
-    drives = {
-        place: Drive(
-            found["controller"],
-            bare[case.world],
-            runs,
-            place.seed,
-            backend,
-            case.top_speed,
-            place.perception,
-        )
-        for place, case in cases.items()
-        if (found := trained.get(case.learned_at))
-    }
+
+    worlds = {case.world for case in cases.values()}
+    without_caches = {world: replace(world) for world in worlds}  # so that jobs are small
+    drives = {}
+    for place, case in cases.items():
+        if case.learned_at in trained:
+            controller = trained[case.learned_at]["controller"]
+            world = without_caches[case.world]
+            drives[place] = Drive(
+                controller, world, runs, place.seed, backend, case.top_speed, place.perception
+            )
     driven = runner.run("Driving", drives)
-    safe = file_names(map(str, trainings))
-    files = {place: f"controllers/{safe[str(place)]}.json" for place in trained}
-    results = [
-        place.entries()
-        | dict(case.shown)
-        | {"rules": trained[case.learned_at]["training"]["rules"] if place in drives else None}
-        | (driven.get(place) or pooling.failed(runs, case.columns))
-        | {"controller": files.get(case.learned_at)}
-        | _marks(trained.get(case.learned_at, {}))
-        for place, case in cases.items()
-    ]
+
+    stems = file_names(map(str, trainings))
+    files = {place: f"controllers/{stems[str(place)]}.json" for place in trained}
+    results = []
+    for place, case in cases.items():
+        learned = trained.get(case.learned_at, {})
+        row = place.entries() | dict(case.shown)
+        row["rules"] = learned["training"]["rules"] if learned else None
+        row |= driven.get(place) or pooling.failed(runs, case.columns)
+        row["controller"] = files.get(case.learned_at)
+        results.append(row | _marks(learned))
     summaries = [
         place.entries() | {"controller": files[place]} | found["training"] | _marks(found)
         for place, found in trained.items()

@@ -1,4 +1,4 @@
-"""`sweep`: train with every combination of settings and seeds, and drive each controller in every world."""
+"""`sweep`: train with each combination of settings and seeds, and drive the controllers."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -60,9 +60,8 @@ def sweep(
     runner = Runner(scheduler, workers, progress)
     settings = checked_settings(seeds, runs, backend, scheduler)
     grid = variants(task, axes, worlds, len(settings["seeds"]))
-    settings |= {"task": task} | {
-        name: value for name, value in grid[0].shown.items() if _is_fixed(name, grid)
-    }
+    settings["task"] = task
+    settings |= {name: value for name, value in grid[0].shown.items() if _is_fixed(name, grid)}
     trainings: dict[Place, Job] = {}
     cases: dict[Place, Case] = {}
     for variant, seed in product(grid, settings["seeds"]):
@@ -70,9 +69,8 @@ def sweep(
             learned_at = Place(variant.name, seed, name if learner.takes_world else None)
             own = {"world": replace(world)} if learner.takes_world else {}
             trainings[learned_at] = Train(task, variant.settings | own | learner.fixed, seed)
-            cases[Place(variant.name, seed, name)] = Case(
-                learned_at, world, variant.task.columns, variant.shown
-            )
+            case = Case(learned_at, world, variant.task.columns, variant.shown)
+            cases[Place(variant.name, seed, name)] = case
 
     def find(folder: Path | None) -> Findings:
         findings = train_and_drive(replace(runner, folder=folder), settings, trainings, cases)
@@ -97,16 +95,9 @@ def _table(grid: Sequence[Variant], results: Sequence[Result]) -> Table:
     for variant in grid:
         lines = [(world, groups[variant.name, world]) for world in variant.worlds]
         if len(lines) > 1:
-            lines.append(
-                (overall_name(list(variant.worlds)), [row for _, own in lines for row in own])
-            )
-        rows += [
-            [variant.name, world, pooling.rules(own), *pooling.cells(own, columns)]
-            for world, own in lines
-        ]
-    return Table(
-        ["Variant", "World", "Rules", *pooling.headings(columns)],
-        rows,
-        pooling.SPREAD,
-        text_columns=2,
-    )
+            in_all_worlds = [row for _, own in lines for row in own]
+            lines.append((overall_name(list(variant.worlds)), in_all_worlds))
+        for world, own in lines:
+            rows.append([variant.name, world, pooling.rules(own), *pooling.cells(own, columns)])
+    headings = ["Variant", "World", "Rules", *pooling.headings(columns)]
+    return Table(headings, rows, pooling.CAPTION, text_columns=2)

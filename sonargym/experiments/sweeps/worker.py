@@ -16,7 +16,7 @@ _dask_thread = threading.local()
 
 
 def run_in(process: WorkerProcess, job: Job) -> Result:
-    """The job's result, or else {"error": what went wrong}."""
+    """Run the `job` in the `process`; returns its result, or {"error": what went wrong}."""
     try:
         return process.call(_attempt, job)
     except WorkerError as error:
@@ -24,11 +24,15 @@ def run_in(process: WorkerProcess, job: Job) -> Result:
 
 
 def run_for_dask(job: Job, version: str) -> Result:
-    """Run the job in the process that belongs to this thread of a Dask worker."""
+    """Run a job in the process that belongs to this thread of a Dask worker, as `run_in` does.
+
+    Args:
+        job: What to run.
+        version: Of the sonargym that started the sweep. A worker with another one refuses.
+    """
     if version != __version__:
-        return {
-            "error": f"a worker has sonargym {__version__}, and the sweep was started with {version}"
-        }
+        error = f"a worker has sonargym {__version__}, and the sweep was started with {version}"
+        return {"error": error}
     if not hasattr(_dask_thread, "process") or _dask_thread.process.is_dead:
         _dask_thread.process = WorkerProcess(cores())
     return run_in(_dask_thread.process, job)

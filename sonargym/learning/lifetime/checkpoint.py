@@ -1,4 +1,4 @@
-"""A checkpoint is the result of every SSGA so far. The search is seeded, so it replays them and goes on."""
+"""A checkpoint: the result of every SSGA so far, which a seeded search replays before going on."""
 
 import json
 import logging
@@ -32,13 +32,13 @@ SAVE_SECONDS = 2.0
 MAX_RESULTS = 30_000  # so that the file stays within the size that can be read
 UNSIMULATED = {"name", "model", "safe_speed", "ros2"}  # a robot's settings that no score depends on
 
-Episode = Annotated[list[float], Field(min_length=SUMMARY_SIZE, max_length=SUMMARY_SIZE)]
+EpisodeSummary = Annotated[list[float], Field(min_length=SUMMARY_SIZE, max_length=SUMMARY_SIZE)]
 
 
 class SavedSearch(BaseModel):
-    """A robot or size that was saved without a later setting gets that setting's default."""
+    """A `SearchKey` as it is stored. Settings that an older file lacks get their defaults."""
 
-    world: str
+    world: str  # a digest of the worlds
     settings: LifetimeSettings
     seed: int
     robot: tuple[Robot, float]  # with the top speed
@@ -47,12 +47,14 @@ class SavedSearch(BaseModel):
 
 
 class CheckpointFile(Schema):
+    """The content of `checkpoint.json`."""
+
     format: Literal[1, 2]
     settings: SavedSearch
     is_writing: bool = False  # version 0.2.0 had begun to write its results
-    resumed_from: tuple[str, ...] = ()
-    carried_over: tuple[str, ...] = ()
-    results: list[tuple[str, int, float, Episode]]
+    resumed_from: tuple[str, ...] = ()  # see `Checkpoint`
+    carried_over: tuple[str, ...] = ()  # see `Checkpoint`
+    results: list[tuple[str, int, float, EpisodeSummary]]  # formula, seed, success and episode
 
 
 @dataclass(frozen=True)
@@ -69,31 +71,41 @@ class SearchKey:
         return digest([world_content(world) for world in self.worlds])
 
     def differences(self, file: CheckpointFile) -> list[str]:
+        """The names of the parts in which the search in `file` differs from this one."""
         saved = file.settings
         is_old = file.format == 1
         world = keys_format_1.worlds_digest(self.worlds) if is_old else self.world_digest()
         robot, top_speed = saved.robot
-        theirs, ours = (each.model_dump(exclude=UNSIMULATED) for each in (robot, self.task.robot))
+        saved_robot = robot.model_dump(exclude=UNSIMULATED)
+        own_robot = self.task.robot.model_dump(exclude=UNSIMULATED)
         # Format 1 does not tell an empty library from none.
-        library = (saved.library or None) if is_old else saved.library
+        library = saved.library
+        if is_old and not library:
+            library = None
         same = {
             "world": saved.world == world,
             "settings": saved.settings == self.sizes,
             "seed": saved.seed == self.seed,
-            "robot": theirs == ours and top_speed == self.task.top_speed,
+            "robot": saved_robot == own_robot and top_speed == self.task.top_speed,
             "library": self._has_library(library),
         }
         return [name for name, is_same in same.items() if not is_same]
 
     def _has_library(self, saved: Sequence[str] | None) -> bool:
-        """Other searches may have added to the library since."""
+        """Whether the library still holds the saved functions; others may have been added."""
         if saved is None:
             return not self.library
         return set(saved) <= set(map(str, self.library or ()))
 
 
 class Checkpoint:
-    """A scorer that remembers. Without a folder it keeps no file.
+    """A scorer that caches its results, and saves them every few seconds.
+
+    Args:
+        score: Scores what is not cached.
+        key: Of the search.
+        folder: Holds the file, which is resumed if it is there. Without one, no file is kept.
+        overwrite: Whether a file that can't be resumed is set aside, rather than refused.
 
     Attributes:
         carried_over: The best functions of a search whose scores could not be kept.
@@ -133,6 +145,7 @@ class Checkpoint:
         return list(dict.fromkeys([*self.carried_over, *self._library]))
 
     def __call__(self, tests: Sequence[tuple[Function, int]]) -> list[Result]:
+        """The result of each of the `tests`: a function, and the seed of its SSGA."""
         keys = [(str(function), seed) for function, seed in tests]
         new = {key: test for key, test in zip(keys, tests, strict=True) if key not in self._results}
         self._results |= zip(new, self._score(list(new.values())), strict=True)
@@ -141,14 +154,16 @@ class Checkpoint:
         return [self._results[key] for key in keys]
 
     def save(self) -> None:
+        """Write the file, if there is one."""
         if self.path is not None:
+            rows = [(*key, *result) for key, result in self._results.items()]
             content = {
                 "format": 2,
                 "settings": self._settings(),
                 "is_writing": self.is_writing,
                 "resumed_from": self.resumed_from,
                 "carried_over": list(map(str, self.carried_over)),
-                "results": [(*key, *result) for key, result in self._results.items()][:MAX_RESULTS],
+                "results": rows[:MAX_RESULTS],
             }
             write_text(self.path, json.dumps(content))
         self._saved_at = time.monotonic()
@@ -194,7 +209,7 @@ class Checkpoint:
 
 
 def _best_formulas(file: CheckpointFile) -> Sequence[str]:
-    """By their mean score, the best first, and as many as a first population takes in."""
+    """The formulas with the best mean scores, best first; as many as a first population takes."""
     scores: dict[str, list[float]] = {}
     for formula, _, success, _ in file.results:
         scores.setdefault(formula, []).append(success)

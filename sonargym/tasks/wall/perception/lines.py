@@ -19,45 +19,50 @@ from sonargym.tasks.wall.perception.settings import View, Wanted
 MAX_LINES = 32
 MAX_COUNT = 24.0  # a line's older points weigh no more than this many new ones
 
-# Metres, at the Nomad's scale:
+# Lengths in metres at the Nomad's scale. For another robot, `Wanted.reach` scales them.
 NEAR = 1.4  # an echo from farther off is too far from its sensor's axis to be placed on it
 NEIGHBOURS = 0.6  # points farther apart are in different sets
 SPLIT = 0.06  # a set is split at a point this far from its chord
-MERGE = 0.16  # the sum of the distances from a new line's ends to the map's line
+MERGE = 0.16  # lines merge if the distances from the new one's ends to the old sum to less
 OVERLAP = 0.15  # lines this far apart, lengthways, still count as overlapping
-FORGET = 2.8
+FORGET = 2.8  # a line farther than this from the robot is dropped
 LEAD = 0.4  # how much nearer a wall straight ahead is brought, at top speed
 
 
 class Line(Record):
-    """A segment from (x0, y0) to (x1, y1), in metres, and the moments of its points."""
+    """A segment in the odometry's frame, and the moments of its points."""
 
-    x0: float
-    y0: float
-    x1: float
-    y1: float
-    count: float
-    x: float  # the means
-    y: float
-    xx: float  # the centred second moments, m²
-    xy: float
-    yy: float
-    heard: int  # the step at which a point was last added
+    x0: float  # m, the first end
+    y0: float  # m
+    x1: float  # m, the last end
+    y1: float  # m
+    count: float  # the weight of its points; 0 in a free slot
+    x: float  # m, the mean of its points
+    y: float  # m
+    xx: float  # m², the centred second moments
+    xy: float  # m²
+    yy: float  # m²
+    updated: int  # the step at which a point was last added
 
 
 class Point(Record):
+    """An echo, placed on its sensor's axis in the odometry's frame."""
+
     x: float  # m
-    y: float
+    y: float  # m
     starts_set: bool  # it is too far from the point before to be on one line with it
 
 
 class LineMap(NamedTuple):
-    lines: Records[Line]  # a slot with no count is free, and the last is the line being added
-    points: Records[Point]
+    """The local map, with its working arrays."""
+
+    lines: Records[Line]  # the last is the line being added
+    points: Records[Point]  # of the latest scan
     order: Ints  # the sensors, counter-clockwise from behind the robot's left
 
 
 def build_line_map(scan: Scan) -> LineMap:
+    """An empty map for the sensors of `scan`."""
     angles = np.angle(scan.readings["bearing"])
     order = np.argsort((angles - math.radians(140)) % math.tau, kind="stable")
     return LineMap(Line.array(MAX_LINES + 1), Point.array(len(order)), order)
@@ -65,7 +70,13 @@ def build_line_map(scan: Scan) -> LineMap:
 
 @kernel
 def update_lines(scan: Scan, wanted: Wanted, line_map: LineMap) -> None:
-    """Cut the scan into lines, and merge each into the map."""
+    """Cut the scan into lines, and merge each into the map.
+
+    Args:
+        scan: The latest readings, with the robot's estimated pose.
+        wanted: Scales the thresholds.
+        line_map: Is updated.
+    """
     estimate = scan.estimate
     points = line_map.points
     lines = line_map.lines
@@ -81,9 +92,8 @@ def update_lines(scan: Scan, wanted: Wanted, line_map: LineMap) -> None:
             at = echo.origin + echo.range * echo.axis
             point.x = at.real
             point.y = at.imag
-            point.starts_set = (
-                length(point.x - last.x, point.y - last.y) > NEIGHBOURS * wanted.reach
-            )
+            gap = length(point.x - last.x, point.y - last.y)
+            point.starts_set = gap > NEIGHBOURS * wanted.reach
             count += 1
     first = 0
     while first < count:
@@ -93,13 +103,21 @@ def update_lines(scan: Scan, wanted: Wanted, line_map: LineMap) -> None:
         first = end
     for index in range(MAX_LINES):
         line = lines[index]
-        if length(*_nearest(line, estimate.at.real, estimate.at.imag)) > FORGET * wanted.reach:
+        distance = length(*_nearest(line, estimate.at.real, estimate.at.imag))
+        if distance > FORGET * wanted.reach:
             line.count = 0.0
 
 
 @kernel
 def split_and_merge(points: Records[Point], first: int, count: int, tolerance: float) -> int:
-    """Where the straight run of neighbouring points that starts at `first` ends (exclusive)."""
+    """Where a straight run of neighbouring points ends (exclusive).
+
+    Args:
+        points: In the order of their bearings.
+        first: The index at which the run starts.
+        count: How many of the points are in use.
+        tolerance: m that a point may lie from the run's chord.
+    """
     end_of_set = first + 1
     while end_of_set < count and not points[end_of_set].starts_set:
         end_of_set += 1
@@ -117,22 +135,23 @@ def split_and_merge(points: Records[Point], first: int, count: int, tolerance: f
 @kernel
 def _corner(points: Records[Point], first: int, end: int, tolerance: float) -> int:
     """The point farthest from the chord of points[first:end]; -1 if all are within tolerance."""
-    a = points[first]
-    b = points[end - 1]
+    head = points[first]
+    tail = points[end - 1]
+    farthest = tolerance
     corner = -1
     for index in range(first + 1, end - 1):
         x = points[index].x
         y = points[index].y
-        distance = length(*nearest_on_segment(a.x - x, a.y - y, b.x - x, b.y - y))
-        if distance > tolerance:
+        distance = length(*nearest_on_segment(head.x - x, head.y - y, tail.x - x, tail.y - y))
+        if distance > farthest:
             corner = index
-            tolerance = distance
+            farthest = distance
     return corner
 
 
 @kernel
 def fit(points: Records[Point], first: int, end: int, line: Line) -> None:
-    """Make `line` the least-squares segment of points[first:end]."""
+    """Make `line` the least-squares segment of `points[first:end]`."""
     line.count = 0.0
     line.x = 0.0
     line.y = 0.0
@@ -164,7 +183,7 @@ def _pool(line: Line, count: float, x: float, y: float, xx: float, xy: float, yy
 
 @kernel
 def normal_form(line: Line) -> tuple[float, float]:
-    """Eqs. 6 and 7: the angle φ of the line's normal, and its distance r from the origin."""
+    """Eqs. 6 and 7: the angle φ (rad) of the normal of `line`, and its distance r (m) from 0."""
     angle = 0.5 * math.atan2(-2.0 * line.xy, line.yy - line.xx)
     return angle, line.x * math.cos(angle) + line.y * math.sin(angle)
 
@@ -177,15 +196,12 @@ def _refit(line: Line, other: Line) -> None:
     uy = math.cos(angle)
     low = math.inf
     high = -math.inf
-    for x, y in (
-        (line.x0, line.y0),
-        (line.x1, line.y1),
-        (other.x0, other.y0),
-        (other.x1, other.y1),
-    ):
-        place = (x - line.x) * ux + (y - line.y) * uy
-        low = min(low, place)
-        high = max(high, place)
+    own_ends = ((line.x0, line.y0), (line.x1, line.y1))
+    other_ends = ((other.x0, other.y0), (other.x1, other.y1))
+    for x, y in own_ends + other_ends:
+        along = (x - line.x) * ux + (y - line.y) * uy
+        low = min(low, along)
+        high = max(high, along)
     line.x0 = line.x + low * ux
     line.y0 = line.y + low * uy
     line.x1 = line.x + high * ux
@@ -194,6 +210,7 @@ def _refit(line: Line, other: Line) -> None:
 
 @kernel
 def _nearest(line: Line, x: float, y: float) -> tuple[float, float]:
+    """The vector from (x, y) to the line's nearest point."""
     return nearest_on_segment(line.x0 - x, line.y0 - y, line.x1 - x, line.y1 - y)
 
 
@@ -201,27 +218,28 @@ def _nearest(line: Line, x: float, y: float) -> tuple[float, float]:
 def _integrate(estimate: Estimate, wanted: Wanted, lines: Records[Line]) -> None:
     """Merge the new line with the nearest that it overlaps, or else let it replace the oldest."""
     new = lines[MAX_LINES]
+    overlap = OVERLAP * wanted.reach
     best = -1
     best_distance = MERGE * wanted.reach
     spare = 0
     for index in range(MAX_LINES):
         line = lines[index]
-        if lines[spare].count > 0.0 and (line.count == 0.0 or line.heard < lines[spare].heard):
+        is_better_spare = line.count == 0.0 or line.updated < lines[spare].updated
+        if lines[spare].count > 0.0 and is_better_spare:
             spare = index
         if line.count == 0.0:
             continue
         to_first = length(*_nearest(line, new.x0, new.y0))
         to_last = length(*_nearest(line, new.x1, new.y1))
-        if (
-            min(min(to_first, to_last), length(*_nearest(new, line.x, line.y)))
-            > OVERLAP * wanted.reach
-        ):
+        to_mean = length(*_nearest(new, line.x, line.y))
+        if min(min(to_first, to_last), to_mean) > overlap:
             continue
         dx = line.x1 - line.x0
         dy = line.y1 - line.y0
-        if length(dx, dy) > OVERLAP * wanted.reach:  # long enough to have a direction
-            to_first = abs((new.x0 - line.x) * dy - (new.y0 - line.y) * dx) / length(dx, dy)
-            to_last = abs((new.x1 - line.x) * dy - (new.y1 - line.y) * dx) / length(dx, dy)
+        span = length(dx, dy)
+        if span > overlap:  # long enough to have a direction
+            to_first = abs((new.x0 - line.x) * dy - (new.y0 - line.y) * dx) / span
+            to_last = abs((new.x1 - line.x) * dy - (new.y1 - line.y) * dx) / span
         if to_first + to_last < best_distance:
             best = index
             best_distance = to_first + to_last
@@ -233,13 +251,21 @@ def _integrate(estimate: Estimate, wanted: Wanted, lines: Records[Line]) -> None
         line.x1 = new.x1
         line.y1 = new.y1
     line.count = min(line.count, MAX_COUNT)
-    line.heard = estimate.steps
+    line.updated = estimate.steps
     _pool(line, new.count, new.x, new.y, new.xx, new.xy, new.yy)
     _refit(line, new)
 
 
 @kernel
 def look_at_lines(estimate: Estimate, wanted: Wanted, lines: Records[Line], view: View) -> None:
+    """Find the nearest wall on each side.
+
+    Args:
+        estimate: The robot's pose and speed.
+        wanted: Gives the scale and the top speed.
+        lines: Those of the map.
+        view: Gets the distances (m) and the wall's angle, where a line is nearer than it holds.
+    """
     cos = estimate.facing.real
     sin = estimate.facing.imag
     lead = LEAD * wanted.reach * estimate.speed / wanted.top_speed
@@ -253,7 +279,8 @@ def look_at_lines(estimate: Estimate, wanted: Wanted, lines: Records[Line], view
         leftward = dy * cos - dx * sin
         is_in_path = ahead > 0.0 and _crosses_path(line, estimate, cos, sin)
         if leftward < 0.0 or is_in_path:
-            right = distance - estimate.radius - lead * max(2.0 * ahead / distance - 1.0, 0.0)
+            aheadness = max(2.0 * ahead / distance - 1.0, 0.0)  # 1 straight ahead, 0 from 60° off
+            right = distance - estimate.radius - lead * aheadness
             if right < view.right:
                 view.right = right
                 view.found = True
