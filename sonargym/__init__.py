@@ -19,6 +19,8 @@ _HOMES = {
     "Mover": "worlds.movers",
     "Objective": "learning.objective",
     "Policy": "controllers.policy",
+    "Rule": "controllers.fuzzy",
+    "RuleBase": "controllers.fuzzy",
     "RobotFault": "robots.hardware.link",
     "TargetSetup": "tasks.target.task",
     "Task": "tasks.task",

@@ -18,7 +18,6 @@ import sonargym
 from sonargym import GoalSetup, InputError, Mover, Variable, WallSetup, load_agent, load_robot
 from sonargym.arguments import Seed, check
 from sonargym.cli.main import main
-from sonargym.controllers.goal_seeker import GoalController
 from sonargym.controllers.controller import Controller
 from sonargym.envs.base import RobotEnv
 from sonargym.envs.checked_vector import CheckedVectorEnv
@@ -31,12 +30,12 @@ from sonargym.worlds.world import World
 ROOT = Path(__file__).parents[1]
 WALL = "sonargym/WallFollowing-v0"
 OTHER_CALLS = [
-    *(WallFollowingEnv, GoalSeekingEnv, RobotEnv.reset, make_envs, CheckedVectorEnv.reset),
+    *(WallFollowingEnv, GoalSeekingEnv, RobotEnv, RobotEnv.reset, make_envs, CheckedVectorEnv.reset),
     *(WallSetup.of, WallSetup.but, GoalSetup.of, GoalSetup.but, Mover.along, World.discs_at),
-    *(Controller.but, Controller.agent, GoalController.agent),
+    *(Controller.but, Controller.agent, Controller.of, WallSetup.with_input, sonargym.TargetSetup.of),
     *(BulletBackend.load_urdf, BulletBackend.reset),
 ]
-CHECKED_WHERE_USED = {"Pose", "Shape"}
+CHECKED_WHERE_USED = {"Pose", "Shape", "Task", "WallSetup", "GoalSetup", "TargetSetup", "Rule", "RuleBase"}
 # Each value is wrong, unless the annotation has one of the kinds beside it.
 WRONG = [
     *((value, ()) for value in (object(), math.nan, math.inf, np.float32("nan"), 1j, {1, 2}, b"1")),

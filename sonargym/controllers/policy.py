@@ -8,7 +8,7 @@ from typing import Any, ClassVar, NamedTuple, Protocol, Self, cast
 import numpy as np
 from numba import NumbaError
 
-from sonargym.arguments import check
+from sonargym.arguments import check, checked
 from sonargym.compiled import Floats, kernel, kernel_methods
 from sonargym.errors import InputError
 from sonargym.tasks.task import Task
@@ -61,6 +61,7 @@ class Policy:
     state_size: ClassVar[int] = 0
     Compiled: ClassVar[Any]
 
+    @checked
     def __init__(self, parameters: Sequence[float] | None = None) -> None:
         if parameters is None:
             parameters = [(low + high) / 2 for low, high in self.bounds.values()]

@@ -71,9 +71,9 @@ class RuleBaseFile(_Heading):
         rules = []
         for index, rule in enumerate(self.rules):
             with blaming(f"rules[{index}].if"):
-                given = _label_indices(inputs, rule.given)
+                given = _label_indices("input", inputs, rule.given)
             with blaming(f"rules[{index}].then"):
-                then = _label_indices(outputs, rule.then)
+                then = _label_indices("output", outputs, rule.then)
                 if LEFT_OUT in then:
                     names = ", ".join(output.name for output in outputs)
                     raise InputError(f"give one label for each of {names}")
@@ -81,20 +81,20 @@ class RuleBaseFile(_Heading):
         return RuleBase(inputs, outputs, tuple(rules))
 
 
-def _label_indices(variables: tuple[Variable, ...], labels: dict[str, str]) -> tuple[int, ...]:
+def _label_indices(kind: str, variables: tuple[Variable, ...], labels: dict[str, str]) -> tuple[int, ...]:
     by_name = {variable.name: variable.labels for variable in variables}
-    given = _conditions(labels, by_name)
+    given = _conditions(kind, labels, by_name)
     return tuple(
         choices.index(given[name]) if name in given else LEFT_OUT
         for name, choices in by_name.items()
     )
 
 
-def _conditions(given: dict[str, str], labels: dict[str, tuple[str, ...]]) -> dict[str, str]:
-    """Variables and their labels, as `labels` spells them."""
+def _conditions(kind: str, given: dict[str, str], labels: dict[str, tuple[str, ...]]) -> dict[str, str]:
+    """Inputs or outputs with their labels, as `labels` spells them."""
     found = {}
     for typed, label in given.items():
-        name = choose("variable", typed, labels)
+        name = choose(kind, typed, labels)
         if name in found:
             raise InputError(f"{name} is given twice")
         found[name] = choose(f"label of {name}", label, labels[name])
@@ -102,7 +102,7 @@ def _conditions(given: dict[str, str], labels: dict[str, tuple[str, ...]]) -> di
 
 
 def _goal_conditions(given: dict[str, str]) -> dict[str, str]:
-    found = _conditions(given, dict.fromkeys(RANGE_NAMES, LABELS))
+    found = _conditions("input", given, dict.fromkeys(RANGE_NAMES, LABELS))
     return {name: label for name, label in sorted(found.items()) if label != "any"}
 
 

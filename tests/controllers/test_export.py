@@ -1,4 +1,4 @@
-"""Exports against pyfuzzylite and gcc. pyfuzzylite is only an oracle: `pip install --no-deps pyfuzzylite`."""
+"""Exports against gcc, and against pyfuzzylite as an oracle (install it with `--no-deps`)."""
 
 import ctypes
 import math
@@ -14,7 +14,8 @@ from sonargym.controllers.exports.export import export
 from sonargym.controllers.files import load_controller
 from sonargym.controllers.rule_files import SHIPPED
 from sonargym.controllers.fuzzy import Rule, RuleBase, Variable
-from sonargym.controllers.goal_seeker import GoalController, GoalRule, decide
+from sonargym.controllers.goal_seeker import GoalRule, GoalRules
+from sonargym.controllers.inference import LEFT_OUT
 from sonargym.controllers.rule_files import load_rules, save_rules
 
 PAPER, HUMAN = load_controller("paper"), load_controller("human")
@@ -26,44 +27,50 @@ ODD = RuleBase(
         Rule((k, k % 2), (k, 9 - k, k // 2), 10.0**-k) for k in (0, 1, 1, 2, 3, 4, 5, 6, 7, 8, 9)
     ),
 )
+LEAVING_OUT = (
+    Rule((LEFT_OUT, 1), (0, 1, 2), 0.5),
+    Rule((7, LEFT_OUT), (9, 3, 4)),
+    Rule((LEFT_OUT, LEFT_OUT), (5, 5, 5), 0.01),
+)
+
+
+def goal_seeker(*rules):
+    return replace(HUMAN, policy=GoalRules(rules))
+
+
 CONTROLLERS = {
     "paper": PAPER,
     "left": replace(
         PAPER,
-        setup=replace(
-            PAPER.setup,
+        task=replace(
+            PAPER.task,
             side="left",
-            robot=PAPER.setup.robot.model_copy(update={"name": NAMES[4] + NAMES[0]}),
+            robot=PAPER.task.robot.model_copy(update={"name": NAMES[4] + NAMES[0]}),
         ),
     ),
     "odd": ODD,
     "human": HUMAN,
-    "sparse": replace(HUMAN, rules=(GoalRule({"s1": "near", "s4": "far"}, -1e-7, 0.3),)),
-    "always": replace(HUMAN, rules=(GoalRule({}, 0.5, 0.1), GoalRule({"s7": "near"}, -1.0, 0.0))),
-    "tracing": replace(HUMAN, rules=()),
+    "sparse": goal_seeker(GoalRule({"s1": "near", "s4": "far"}, -1e-7, 0.3)),
+    "always": goal_seeker(GoalRule({}, 0.5, 0.1), GoalRule({"s7": "near"}, -1.0, 0.0)),
+    "tracing": goal_seeker(),
+    "left out": replace(ODD, rules=(*LEAVING_OUT, *ODD.rules[:3])),
 }
 
 
 def cases(controller):
     """10,000 inputs, some out of range, and our outputs for them."""
     rng = np.random.default_rng(0)
-    if isinstance(controller, GoalController):
-        rows, pilot = (
-            rng.uniform([-0.1] * 8 + [-math.pi], [1.5] * 8 + [math.pi], (10_000, 9)),
-            controller.agent().pilot,
-        )
-
-        def ours(row):
-            pilot["s"] = row[:8].clip(0, 1)
-            return decide(pilot, row[8])
-
-        return rows, np.array([ours(row) for row in rows])
+    if isinstance(getattr(controller, "policy", None), GoalRules):
+        rows = rng.uniform([-0.1] * 8 + [-math.pi], [1.5] * 8 + [math.pi], (10_000, 9))
+        policy = controller.agent().state.policy
+        clamped = np.column_stack([rows[:, :8].clip(0, 1), rows[:, 8]])
+        return rows, np.array([policy.decide(row) for row in clamped])
     rule_base = getattr(controller, "rule_base", controller)
     rows = np.transpose(
         [v.low + (v.high - v.low) * rng.uniform(-0.1, 1.1, 10_000) for v in rule_base.inputs]
     )
     rows[:500] = np.transpose([rng.choice(variable.peaks, 500) for variable in rule_base.inputs])
-    return rows, rule_base(rows) * (1 if controller is rule_base else (1, controller.setup.mirror))
+    return rows, rule_base(rows) * (1 if controller is rule_base else (1, controller.task.mirror))
 
 
 def compiled(controller, folder, *flags, real=np.float64):

@@ -9,16 +9,12 @@ from hypothesis import strategies as st
 from sonargym import GoalSetup, InputError, evaluate, load_agent, load_controller, load_robot
 from sonargym.controllers.files import save_controller
 from sonargym.controllers.rule_files import SHIPPED
-from sonargym.controllers.goal_seeker import (
-    INPUTS,
-    GoalController,
-    GoalRule,
-    rules_of,
-    sensor_sources,
-)
+from sonargym.controllers.controller import Controller
+from sonargym.controllers.goal_seeker import GoalRule, GoalRules
+from sonargym.tasks.goal.perception import RANGE_NAMES
 
 conditions = st.dictionaries(
-    st.sampled_from([each.name for each in INPUTS]), st.sampled_from(["near", "far"])
+    st.sampled_from(RANGE_NAMES), st.sampled_from(["near", "far"])
 )
 rule_lists = st.lists(
     st.builds(GoalRule, conditions, st.floats(-1, 1), st.floats(0, 1)), max_size=10
@@ -41,7 +37,8 @@ def by_the_equations(rules, s, bearing):
 @settings(max_examples=200, deadline=None, derandomize=True)
 @given(rule_lists, ranges, st.floats(-math.pi, math.pi))
 def test_the_agent_follows_the_equations(rules, ranges, bearing):
-    action = GoalController(rules, GoalSetup.of()).agent().act([*ranges, 0, 0, 0, 0, bearing, 5])
+    agent = Controller.of(GoalRules(rules)).but(recovery=False).agent()
+    action = agent.act([*ranges, 0, 0, 0, 0, bearing, 5])
     assert action == pytest.approx(
         by_the_equations(rules, np.divide(ranges, 1.2), bearing), abs=1e-4
     )
@@ -51,10 +48,10 @@ def test_the_agent_follows_the_equations(rules, ranges, bearing):
 @given(rule_lists)
 def test_rules_survive_a_genome_and_a_file(tmp_path_factory, rules):
     controller, path = (
-        GoalController(rules, GoalSetup.of(top_speed=0.2)),
+        Controller.of(GoalRules(rules), GoalSetup.of(top_speed=0.2)),
         tmp_path_factory.mktemp("c") / "c.json",
     )
-    assert tuple(rules_of(controller.genome)) == rules
+    assert GoalRules.from_genome(controller.policy.genome).rules == rules
     save_controller(controller, path)
     assert load_controller(path) == controller
 
@@ -83,7 +80,8 @@ def test_a_bad_rule_is_named(tmp_path, rule, message):
 
 
 def test_another_robot_lends_all_its_forward_sensors_and_no_others():
-    assert set(sensor_sources(GoalSetup.of("nomad200"))[:, 1]) == {0, 1, 2, 3, 4, 12, 13, 14, 15}
+    perception = load_agent("goal", GoalSetup.of("nomad200")).state.perception
+    assert set(perception.sources[:, 1]) == {0, 1, 2, 3, 4, 12, 13, 14, 15}
     with pytest.raises(InputError, match="no sensor within"):
         load_agent("goal", GoalSetup.of(load_robot("seeker").but(sonar={"sensors": [0, -45, -90]})))
 

@@ -14,7 +14,7 @@ def test_it_laps_near_the_wall_in_any_setup(setup):
         "pid", [f"roomy-{number}" for number in range(8)], runs=1, backend="kinematic", **setup
     )
     wanted, laps = (
-        evaluation.trial.setup,
+        evaluation.task,
         [run.metrics for runs in evaluation.runs.values() for run in runs],
     )
     laps = list(filter(None, laps))
@@ -32,7 +32,7 @@ def test_a_run_leaves_nothing_behind():
 
 
 def test_it_refuses_what_it_cannot_do():
-    with pytest.raises(InputError, match="can't seek a goal"):
+    with pytest.raises(InputError, match="for the task 'wall', not 'goal'"):
         evaluate("pid", task="goal")
     with pytest.raises(InputError, match="not the ranges of the robot"):
         load_agent("pid").act(np.zeros(4))

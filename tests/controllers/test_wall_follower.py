@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import shapely
 
-from sonargym import InputError, evaluate, load_agent, load_controller
+from sonargym import InputError, WallSetup, evaluate, load_agent, load_controller
 from sonargym.controllers.files import save_controller
 from sonargym.controllers.rule_files import SHIPPED
 from sonargym.controllers.fuzzy import Rule
@@ -21,7 +21,7 @@ def always(acceleration_label, recovery):
     """A controller that goes straight on, and accelerates by that label, whatever it sees."""
     paper = load_controller("paper")
     rules = tuple(Rule(labels, (acceleration_label, 4)) for labels in np.ndindex(4, 2, 5, 2))
-    return replace(paper, rule_base=replace(paper.rule_base, rules=rules)).but(recovery=recovery)
+    return replace(paper, policy=replace(paper.rule_base, rules=rules)).but(recovery=recovery)
 
 
 def outcome(controller, world=ROOM, **options):
@@ -102,6 +102,14 @@ def test_wall_gets_about_among_furniture():
     assert sum(row["completed"] for row in rows) >= 28
 
 
+def test_wall_escapes_from_a_pocket_whose_way_out_is_narrower_than_a_passage():
+    outline = shapely.box(0, 0, 9, 7).union(shapely.box(3, -2.3, 4.7, -0.1))
+    outline = outline.union(shapely.box(3.4, -0.2, 4.35, 0.1))
+    pocket = World("pocket", Shape(outline, "plaster"), start=Pose(3.85, -1.5, 0))
+    runs = evaluate("wall", pocket, runs=20, backend="kinematic", seconds=90).runs["wall", "pocket"]
+    assert all(run.track[:, 2].max() > 1 for run in runs)
+
+
 def test_a_wall_is_found_from_any_pose():
     (row,) = evaluate(
         "wall", ROOM, runs=20, backend="kinematic", seconds=90, random_start=True
@@ -119,7 +127,7 @@ def test_an_agent_refuses_another_robots_observation_and_nan():
 
 def test_a_controller_file_holds_all_of_the_controller(tmp_path):
     wall = load_controller("wall")
-    changed = replace(wall, setup=wall.setup.but("pioneer3dx", "left", 0.6, 0.4), recovery=False)
+    changed = replace(wall, task=WallSetup.of("pioneer3dx", "left", 0.6, 0.4), recovery=False)
     save_controller(changed, tmp_path / "c.json")
     assert load_controller(tmp_path / "c.json") == changed
 
@@ -129,7 +137,7 @@ def test_the_first_released_format_still_opens_whole():
     assert controller.rule_base.sentence(controller.rule_base.rules[1]).endswith(
         "LA is VHB and AV is VHL with [0.2500]"
     )
-    assert (controller.setup.side, controller.setup.robot.radius) == ("left", 0.2)
+    assert (controller.task.side, controller.task.robot.radius) == ("left", 0.2)
     assert controller.origin["retired_perception"]["overhang"] == 0.2
 
 
@@ -141,7 +149,7 @@ def test_the_wall_follower_of_0_2_0_opens_whole_says_that_perception_has_changed
     assert "was tuned with another version of the perception 'cones'" in caplog.text
     save_controller(controller, tmp_path / "again.json")
     assert (
-        load_controller(tmp_path / "again.json") == controller and controller.perception.has_changed
+        load_controller(tmp_path / "again.json") == controller and controller.perception.warning()
     )
     saved = json.loads((tmp_path / "again.json").read_bytes())
     assert (saved["perception"] | saved["origin"].pop("retired_perception")).items() >= stored[
@@ -186,13 +194,16 @@ def test_wall_gets_round_worlds_that_0_2_0_did_not(name):
             lambda c: c["rules"][3]["then"].update(LA="fast"),
             r"rules\[3\].then: unknown label of LA 'fast'",
         ),
-        (lambda c: c["rules"][0]["if"].pop("DQ"), r"rules\[0\].if: give one label for each"),
+        (lambda c: c["rules"][0]["then"].pop("AV"), r"rules\[0\].then: give one label for each"),
+        (lambda c: c["rules"][0]["if"].update(XY="L"), r"rules\[0\].if: unknown input 'XY'"),
         (lambda c: c["rules"][1].update(weight=1.5), r"rules\[1\].weight"),
         (lambda c: c["rules"][1].update(weight=float("nan")), r"rules\[1\].weight"),
         (lambda c: c.update(rules=[]), "rules"),
         (lambda c: c.update(format=3), "the format is 3"),
         (lambda c: c["perception"].update(kind="radar"), "unknown perception 'radar'"),
-        (lambda c: c["inputs"].reverse(), "must be RD, DQ, OR, LV"),
+        (lambda c: c["outputs"].reverse(), "unknown first output 'AV'"),
+        (lambda c: c["inputs"].append(c["inputs"][0]), "inputs: two have the same name"),
+        (lambda c: c.pop("safety"), "safety"),
     ],
 )
 def test_a_broken_controller_file_names_the_place_and_the_cause(tmp_path, change, message):
@@ -206,10 +217,10 @@ def test_a_broken_controller_file_names_the_place_and_the_cause(tmp_path, change
 def test_a_loaded_agent_is_evaluated_on_its_own_robot():
     wall = load_controller("wall")
     evaluation = evaluate(
-        wall.agent(wall.setup.but("pioneer3dx")), ROOM, runs=1, backend="kinematic"
+        wall.agent(wall.task.but(robot="pioneer3dx")), ROOM, runs=1, backend="kinematic"
     )
     assert (
-        evaluation.trial.settings()["robot"] == "pioneer3dx"
+        evaluation.task.reported()["robot"] == "pioneer3dx"
         and evaluation.results[0]["completed"] == 1
     )
 

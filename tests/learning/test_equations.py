@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from sonargym.tasks.wall.task import WallSetup
 from sonargym.learning.examples import generate_examples, search_space
+from sonargym.learning.individuals import Individual, seeded_deap
 from sonargym.learning.methods import METHODS, new_search
 from sonargym.learning.search import WcorSettings
 from sonargym.learning.wall_behaviour import FINE_GRANULARITIES, FINE_PRECISIONS, wall_behaviour
@@ -165,11 +166,7 @@ def test_every_member_of_a_population_has_the_cost_of_eq_23(examples):
     steps = search.evolve()
 
     def members():
-        population = search.population
-        for row in range(len(population.costs)):
-            search.population = population.take([row])
-            yield search.best(), population.costs[row]
-        search.population = population
+        return [(search.rule_base(each), each.fitness.values[0]) for each in search.population]
 
     next(steps)
     (first, _), *_ = members()
@@ -183,9 +180,12 @@ def test_every_member_of_a_population_has_the_cost_of_eq_23(examples):
 def test_selection_follows_eq_24():
     search = Wcor(BEHAVIOUR, WcorSettings(), 0)
     expected = np.array([1.25 - (1.25 - 0.75) * (rank - 1) / 60 for rank in range(1, 62)])
-    copies = np.array(
-        [np.bincount([c.rank for c in search.toolbox.select()], minlength=61) for _ in range(2000)]
-    )
+    population = [Individual([rank], np.ones(1)) for rank in range(61)]
+    for individual in population:
+        individual.fitness.values = (individual[0],)
+    with seeded_deap(0):
+        chosen = [search.toolbox.select(population[::-1], 61) for _ in range(2000)]
+    copies = np.array([np.bincount(np.ravel(each), minlength=61) for each in chosen])
     assert (np.floor(expected - 1e-9) <= copies).all()
     assert (copies <= np.ceil(expected + 1e-9)).all()
     assert copies.mean(axis=0) == pytest.approx(expected, abs=0.07)

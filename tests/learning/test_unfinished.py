@@ -10,7 +10,7 @@ from sonargym.cli.main import main
 from sonargym.controllers.files import save_controller
 from sonargym.controllers.unfinished import why_unfinished
 from sonargym.experiments.sweeps import runner
-from sonargym.learning.optimiser import RefineSettings
+from sonargym.learning.optimiser import OptimiserSettings
 
 QUICK = {"generations": 3, "refine": False, "worlds": ["B"], "runs": 1, "backend": "kinematic"}
 REPORTS = ("report.json", "report.html", "results.csv", "results.md", "results.tex")
@@ -60,8 +60,8 @@ def test_a_controller_that_fails_its_check_replaces_none_in_a_sweep_too(tmp_path
     }
     monkeypatch.setattr("sonargym.learning.train_wall.check_controller", lambda *_: shares)
     monkeypatch.setattr(
-        "sonargym.learning.train_wall.RefineSettings",
-        lambda *sizes: RefineSettings(*sizes, pairs=2),
+        "sonargym.learning.train_wall.OptimiserSettings",
+        lambda *sizes: OptimiserSettings(*sizes, pairs=2),
     )
     sizes = {"generations": 2, "refine": True, "refine_generations": 1}
     with pytest.raises(SonargymError, match=r"unfinished.controller\.json"):

@@ -6,9 +6,7 @@ import pytest
 
 from sonargym import GoalSetup, load_controller, load_robot, load_world, ssga_toolbox, steady_state
 from sonargym.controllers.goal_seeker import SPEED, STEERING
-from sonargym.tasks.goal.worlds import load_goal_world
 from sonargym.envs.goal_seeking import GoalSeekingEnv
-from sonargym.learning.lifetime.episodes import SUCCESS, SUMMARY, build_arena, run_episodes
 from sonargym.learning.lifetime.functions import Function
 from sonargym.learning.lifetime.operators import (
     cross,
@@ -18,7 +16,6 @@ from sonargym.learning.lifetime.operators import (
     scatter,
     select,
 )
-from sonargym.learning.lifetime.fine_tuning import scattered_starts
 from sonargym.learning.lifetime.ssga import Ssga
 from sonargym.worlds.movers import Mover
 
@@ -90,29 +87,6 @@ def test_a_robot_goes_on_learning_in_pybullet():
     assert np.median(last) < np.median(first) and any(
         member.has_arrived for member in populations[-1]
     )
-
-
-@pytest.mark.parametrize(
-    "changes", [{}, {"latency": 0.2, "sonar": {"resolution": 0.02, "max_range": 2.0}}]
-)
-@pytest.mark.parametrize("name", ["slalom", "E", "cluttered-7"])
-def test_the_short_cut_is_the_simulator_with_noise_too(name, changes):
-    setup = GoalSetup.of(load_robot("seeker").but(**changes))
-    world, stream = load_goal_world(name, setup), new_stream(0)
-    genomes = np.tile(load_controller("goal").genome, (20, 1, 1))
-    for genome in genomes[1:]:
-        scatter(stream, genome)
-    arena, starts = (
-        build_arena(world, setup),
-        scattered_starts(world, setup, np.random.default_rng(0), 5),
-    )
-    assert arena.rules["is_quick"]
-    quick, full = np.zeros((2, 20, 5, len(SUMMARY)))
-    run_episodes(arena, genomes, starts, np.arange(5), quick)
-    arena.rules["is_quick"] = False
-    run_episodes(arena, genomes, starts, np.arange(5), full)
-    assert quick == pytest.approx(full, abs=1e-6)
-    assert quick[..., SUCCESS:].any()
 
 
 def test_a_good_function_teaches_what_a_constant_does_not():

@@ -7,11 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sonargym import WallSetup, generate_world
-from sonargym.tasks.wall.progress import new_wall_task
 from sonargym.tasks.wall.following import follows_wall
-from sonargym.tasks.wall.laps import begin_lap, build_referee, judge
 from sonargym.tasks.track import OUTCOMES, RUNNING
-from sonargym.tasks.wall.metrics import measure_lap
 from sonargym.plane import Pose
 from sonargym.worlds.circuit import circuits
 from sonargym.worlds.world import Shape, World
@@ -28,14 +25,25 @@ def poses_along(corners, stride=0.2):
     return np.column_stack([points[:-1], headings])
 
 
+def track_of(poses):
+    return np.column_stack([np.arange(len(poses)) / 3, poses, np.zeros(len(poses))])
+
+
 def verdict(world, poses, bump_at=None):
     start = Pose(*poses[0].tolist())
-    referee = build_referee(circuits(world, SETUP.scale).nearest(start.x, start.y), SETUP)
-    begin_lap(referee, start)
-    for step, pose in enumerate(poses[1:].tolist(), 1):
-        if (outcome := judge(referee, Pose(*pose), step == bump_at)) != RUNNING:
+    episode = SETUP.episode(world, start)
+    episode.begin(start, start)
+    track = track_of(poses)
+    for step in range(1, len(poses)):
+        outcome = episode.judge(track[: step + 1], step == bump_at)
+        if outcome != RUNNING:
             return OUTCOMES[outcome], step
     return "running", len(poses)
+
+
+def follows(poses):
+    episode = SETUP.but(seconds=len(poses) / 3).episode(ROOM, Pose(2.0, 0.8, 0.0))
+    return follows_wall(episode.state, episode.walls, track_of(poses), episode.passed)
 
 
 def test_a_lap_ends_at_the_start_line():
@@ -114,17 +122,17 @@ def test_metrics_agree_with_shapely(seed, side):
     expected = 100 * np.array(
         [np.mean(distances), np.mean(errors), speeds.mean(), abs(np.diff(speeds)).mean(), clearance]
     )
-    assert measure_lap(new_wall_task(setup), world.walls, track) == pytest.approx(
+    assert tuple(setup.measure(world, track).values()) == pytest.approx(
         (*expected, track[-1, 0]), abs=1e-6
     )
 
 
 def test_laps_follow_the_wall_but_circles_and_the_wrong_side_do_not():
-    assert follows_wall(SETUP, ROOM, poses_along(ROUND_THE_ROOM[:-1] * 3))
-    assert not follows_wall(SETUP, ROOM, poses_along(ROUND_THE_ROOM[::-1]))
+    assert follows(poses_along(ROUND_THE_ROOM[:-1] * 3))
+    assert not follows(poses_along(ROUND_THE_ROOM[::-1]))
     for radius in (0.15, 0.3, 0.4, 0.8):
         angles = np.arange(0, 40, 0.05 / radius)
         circles = np.column_stack(
             [5 + radius * np.sin(angles), 0.4 + radius * (1 - np.cos(angles)), angles]
         )
-        assert not follows_wall(SETUP, ROOM, circles)
+        assert not follows(circles)

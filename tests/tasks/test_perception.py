@@ -10,16 +10,9 @@ from hypothesis import strategies as st
 from sonargym import Mover, WallSetup, evaluate, load_robot
 from sonargym.tasks.wall.perception.echo_map import MAX_ECHOES
 from sonargym.tasks.wall.perception.lane import find_lane
-from sonargym.tasks.wall.perception.lines import LINE, POINT, fit, normal_form, split_and_merge
-from sonargym.tasks.wall.perception.inputs import (
-    INPUT_HIGH,
-    INPUT_LOW,
-    VERSIONS,
-    PerceptionSettings,
-    build_senses,
-    local_map,
-    perceive,
-)
+from sonargym.tasks.wall.perception.lines import Line, Point, fit, normal_form, split_and_merge
+from sonargym.tasks.wall.perception.inputs import INPUT_BOUNDS
+from sonargym.tasks.wall.perception.settings import VERSIONS, WallPerceptionSettings
 from sonargym.tasks.wall.perception.wall_line import MAX_LINE_POINTS
 from sonargym.envs.wall_following import WallFollowingEnv
 from sonargym.plane import Pose
@@ -30,27 +23,31 @@ HALL = shapely.box(0, 0, 20, 10)
 seeded = settings(derandomize=True, deadline=None, max_examples=25)
 
 
+def build_perception(task, settings):
+    return task.perception(settings)
+
+
 def drive_straight(
-    outline, pose, steps, material="plaster", side="right", seed=0, obstacles=(), **perception
+    outline, pose, steps, material="plaster", side="right", seed=0, obstacles=(), **changes
 ):
-    """The senses, and the true pose, after driving straight on."""
+    """The perception, and the true pose, after driving straight on."""
     world = World("test", Shape(outline, material), obstacles, Pose(*pose))
     env = WallFollowingEnv(world, backend="kinematic", side=side)
-    senses = build_senses(env.setup, PerceptionSettings(**perception))
+    perception = build_perception(env.setup, WallPerceptionSettings(**changes))
     observation, info = env.reset(seed=seed, options={"pose": pose})
-    perceive(senses, observation)
+    perception.update(observation)
     for _ in range(steps):
         observation, *_, info = env.step(np.array([1.0, 0.0]))
-        perceive(senses, observation)
-    return senses, info["pose"]
+        perception.update(observation)
+    return perception, info["pose"]
 
 
-def view(senses):
-    return senses.state[0]["wall"]
+def view(perception):
+    return perception.state["wall"]
 
 
 def points_of(coordinates):
-    points = np.zeros(len(coordinates), POINT)
+    points = Point.array(len(coordinates))
     points["x"], points["y"] = np.transpose(coordinates)
     return points
 
@@ -59,7 +56,7 @@ def points_of(coordinates):
 @given(st.floats(-math.pi, math.pi), st.floats(0.2, 5), st.integers(2, 12))
 def test_eqs_6_and_7_find_any_line(angle, distance, count):
     along = np.linspace(-1, 2, count)[:, None] * (-math.sin(angle), math.cos(angle))
-    line = np.zeros(1, LINE)[0]
+    line = Line.new()
     fit(points_of(along + distance * np.array([math.cos(angle), math.sin(angle)])), 0, count, line)
     found_angle, found_distance = normal_form(line)
     assert found_distance * np.exp(1j * found_angle) == pytest.approx(
@@ -76,40 +73,40 @@ def test_split_and_merge_cuts_a_scan_at_its_corner():
 @pytest.mark.parametrize("material", ["brick", "plaster", "wood", "glass"])
 @pytest.mark.parametrize("degrees", [-10, 0, 7])
 def test_cones_know_a_straight_wall(material, degrees):
-    senses, (_, y, _) = drive_straight(
+    perception, (_, y, _) = drive_straight(
         HALL, (5, 1.0, math.radians(degrees)), 8, material, lookahead=0
     )
-    assert view(senses)["right"] == pytest.approx(y - 0.265, abs=0.025)
-    assert math.degrees(view(senses)["angle"]) == pytest.approx(-degrees, abs=3)
+    assert view(perception)["right"] == pytest.approx(y - 0.265, abs=0.025)
+    assert math.degrees(view(perception)["angle"]) == pytest.approx(-degrees, abs=3)
 
 
 def test_lines_know_a_straight_wall_roughly():
-    senses, _ = drive_straight(HALL, (5, 0.775, 0), 10, kind="lines")
-    assert abs(math.degrees(view(senses)["angle"])) < 10
-    assert view(senses)["right"] == pytest.approx(0.51, abs=0.06)
+    perception, _ = drive_straight(HALL, (5, 0.775, 0), 10, kind="lines")
+    assert abs(math.degrees(view(perception)["angle"])) < 10
+    assert view(perception)["right"] == pytest.approx(0.51, abs=0.06)
 
 
 def test_dq_is_the_left_distance_over_the_right():
-    senses, _ = drive_straight(shapely.box(0, 0, 20, 1.8), (5, 0.8, 0), 8)
-    assert senses.inputs[0, 1] == pytest.approx((1.0 - 0.265) / (0.8 - 0.265), abs=0.15)
+    perception, _ = drive_straight(shapely.box(0, 0, 20, 1.8), (5, 0.8, 0), 8)
+    assert perception.inputs[1] == pytest.approx((1.0 - 0.265) / (0.8 - 0.265), abs=0.15)
 
 
 def test_the_middle_of_a_narrow_passage_is_shown_at_the_wall_distance():
-    senses, _ = drive_straight(shapely.box(0, 0, 20, 1.4), (5, 0.7, 0), 8)
-    assert senses.inputs[0, 0] == pytest.approx(1, abs=0.2)
+    perception, _ = drive_straight(shapely.box(0, 0, 20, 1.4), (5, 0.7, 0), 8)
+    assert perception.inputs[0] == pytest.approx(1, abs=0.2)
 
 
 @pytest.mark.parametrize("cone_deg", [25, 0])
 def test_what_has_moved_away_is_forgotten_on_coming_nearer(cone_deg):
-    senses = build_senses(
-        WallSetup.of(load_robot("nomad200").but(sonar={"cone_deg": cone_deg})), PerceptionSettings()
+    perception = build_perception(
+        WallSetup.of(load_robot("nomad200").but(sonar={"cone_deg": cone_deg})), WallPerceptionSettings()
     )
     scan = np.append(np.full(16, 6.47), (0.3, 0.1, 0, 0)).astype(np.float32)
-    perceive(senses, np.append(1.0, scan[1:]).astype(np.float32))
+    perception.update(np.append(1.0, scan[1:]).astype(np.float32))
     found = []
     for _ in range(5):
-        perceive(senses, scan)
-        found.append(view(senses)["found"])
+        perception.update(scan)
+        found.append(view(perception)["found"])
     assert found == [True, True, True, False, False]
 
 
@@ -130,14 +127,14 @@ def test_the_robot_does_not_go_on_circling_where_someone_stood(path):
 
 
 def lane_direction(points, heading=0.0, winding=0.0):
-    """Of the lane of a robot at the origin with that heading, for points in the robot's own frame."""
-    senses, turn = (
-        build_senses(WallSetup.of(), PerceptionSettings(passage=1.1)),
+    """Of the lane of a robot at the origin with that heading, for points in its own frame."""
+    perception, turn = (
+        build_perception(WallSetup.of(), WallPerceptionSettings(passage=1.1)),
         np.exp(1j * heading),
     )
-    state, points = senses.state[0], turn * np.array(points, complex)
+    state, points = perception.state, turn * np.array(points, complex)
     found = find_lane(
-        senses.scan.estimate, state["scale"], state["settings"], points, -0.775j * turn, winding
+        perception.scan.estimate, state["wanted"], state, points, -0.775j * turn, winding
     )
     return np.angle(found[1] / turn, deg=True)
 
@@ -164,56 +161,54 @@ def test_a_robot_that_has_gone_round_an_island_bridges_a_wider_opening():
     ("kind", "version", "inputs"), [("cones", 2, [0.777, 2, 36.936]), ("lines", 1, [0.956, 2, 2.1])]
 )
 def test_a_change_of_perception_raises_its_version(kind, version, inputs):
-    """Stored rules were tuned to these inputs. If they change, raise the version, and retrain `wall`."""
-    senses, _ = drive_straight(HALL, (15.5, 0.9, -0.04), 17, kind=kind)
-    assert VERSIONS[kind] == version and senses.inputs[0, :3] == pytest.approx(inputs, abs=1e-3)
+    """Stored rules were tuned to these inputs. If they change, raise the version and retrain."""
+    perception, _ = drive_straight(HALL, (15.5, 0.9, -0.04), 17, kind=kind)
+    assert VERSIONS[kind] == version and perception.inputs[:3] == pytest.approx(inputs, abs=1e-3)
 
 
 def test_the_left_wall_looks_like_the_right():
-    senses, _ = drive_straight(HALL, (15, 1.0, math.pi + 0.1), 8, side="left", lookahead=0)
-    assert math.degrees(view(senses)["angle"]) == pytest.approx(5.7, abs=2.5)
-    assert np.median(local_map(senses)[..., 1]) == pytest.approx(0.9, abs=0.15)
+    perception, _ = drive_straight(HALL, (15, 1.0, math.pi + 0.1), 8, side="left", lookahead=0)
+    assert math.degrees(view(perception)["angle"]) == pytest.approx(5.7, abs=2.5)
+    assert np.median(perception.local_map()[..., 1]) == pytest.approx(0.9, abs=0.15)
 
 
 def test_the_lane_bends_at_a_wall_ahead_before_it_is_the_nearest():
-    senses, (x, _, _) = drive_straight(HALL, (15.5, 0.775, 0), 18)
+    perception, (x, _, _) = drive_straight(HALL, (15.5, 0.775, 0), 18)
     assert 20 - x > 1.0
-    assert math.degrees(view(senses)["angle"]) > 20
+    assert math.degrees(view(perception)["angle"]) > 20
 
 
 def test_the_lane_leads_into_a_passage():
     island = (Shape(shapely.box(8, 1.2, 11, 3), "plaster"),)
     for steps in range(15, 30, 2):
-        senses, _ = drive_straight(HALL, (3, 0.65, 0), steps, obstacles=island)
-        assert abs(math.degrees(view(senses)["angle"])) < 25
+        perception, _ = drive_straight(HALL, (3, 0.65, 0), steps, obstacles=island)
+        assert abs(math.degrees(view(perception)["angle"])) < 25
 
 
 def test_a_corner_is_remembered():
     outline = HALL.union(shapely.box(8, -5, 20, 1))
-    senses, (x, y, _) = drive_straight(outline, (5, 0.775, 0), 20, lookahead=0)
+    perception, (x, y, _) = drive_straight(outline, (5, 0.775, 0), 20, lookahead=0)
     assert (
         x > 8.7
     )  # the corner is now out of the edge range, and both its faces are too oblique to echo
-    assert view(senses)["right"] == pytest.approx(math.hypot(x - 8, y) - 0.265, abs=0.15)
+    assert view(perception)["right"] == pytest.approx(math.hypot(x - 8, y) - 0.265, abs=0.15)
 
 
 @seeded
 @given(st.integers(0, 10**6), st.sampled_from(["cones", "lines"]))
 def test_any_scans_give_inputs_in_range_and_a_bounded_map(seed, kind):
-    rng, senses = (
+    rng, perception = (
         np.random.default_rng(seed),
-        build_senses(WallSetup.of(), PerceptionSettings(kind=kind)),
+        build_perception(WallSetup.of(), WallPerceptionSettings(kind=kind)),
     )
     for _ in range(60):
         ranges = rng.choice([0.0, 0.15, 6.47, *rng.uniform(0.15, 2.5, 5)], 16)
-        perceive(
-            senses,
-            np.append(ranges, rng.uniform((0, 0, -0.05, -0.3), (0.61, 0.2, 0.05, 0.3))).astype(
+        perception.update(np.append(ranges, rng.uniform((0, 0, -0.05, -0.3), (0.61, 0.2, 0.05, 0.3))).astype(
                 "f4"
             ),
         )
-        assert (senses.inputs >= INPUT_LOW).all() and (senses.inputs <= INPUT_HIGH).all()
-    assert 0 < len(local_map(senses)) <= MAX_ECHOES + MAX_LINE_POINTS
+        assert np.array_equal(perception.inputs[:4], perception.inputs[:4].clip(*np.transpose(INPUT_BOUNDS)))
+    assert 0 < len(perception.local_map()) <= MAX_ECHOES + MAX_LINE_POINTS
 
 
 @pytest.mark.skipif(not RECORDING.exists(), reason="the recording is not here")
@@ -224,11 +219,11 @@ def test_a_real_recording_without_odometry(kind):
     robot = load_robot("nomad200").but(
         control_rate=9, sonar={"sensors": angles.tolist(), "max_range": 5}
     )
-    senses, distances = build_senses(WallSetup.of(robot, "left"), PerceptionSettings(kind=kind)), []
+    perception, distances = build_perception(WallSetup.of(robot, "left"), WallPerceptionSettings(kind=kind)), []
     for scan in scans:
-        perceive(senses, np.append(scan, np.zeros(4)).astype(np.float32))
-        assert np.isfinite(senses.inputs).all()
-        distances.append(view(senses)["right"])
+        perception.update(np.append(scan, np.zeros(4)).astype(np.float32))
+        assert np.isfinite(perception.inputs).all()
+        distances.append(view(perception)["right"])
     echo = scans[:, (angles > 0) & (angles < 180)].min(axis=1)
     counted = (echo < 1) & (scans[:, np.abs(angles) <= 30].min(axis=1) > 1.5)
     assert np.mean(np.abs(distances - echo)[counted] < 0.1) >= 0.85
