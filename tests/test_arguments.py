@@ -30,12 +30,25 @@ from sonargym.worlds.world import World
 ROOT = Path(__file__).parents[1]
 WALL = "sonargym/WallFollowing-v0"
 OTHER_CALLS = [
-    *(WallFollowingEnv, GoalSeekingEnv, RobotEnv, RobotEnv.reset, make_envs, CheckedVectorEnv.reset),
+    *(
+        WallFollowingEnv,
+        GoalSeekingEnv,
+        RobotEnv,
+        RobotEnv.reset,
+        make_envs,
+        CheckedVectorEnv.reset,
+    ),
     *(WallSetup.of, WallSetup.but, GoalSetup.of, GoalSetup.but, Mover.along, World.discs_at),
-    *(Controller.but, Controller.agent, Controller.of, WallSetup.with_input, sonargym.TargetSetup.of),
+    *(
+        Controller.but,
+        Controller.agent,
+        Controller.of,
+        WallSetup.with_input,
+        sonargym.TargetSetup.of,
+    ),
     *(BulletBackend.load_urdf, BulletBackend.reset),
 ]
-CHECKED_WHERE_USED = {"Pose", "Shape", "Task", "WallSetup", "GoalSetup", "TargetSetup", "Rule", "RuleBase"}
+CHECKED_WHERE_USED = {"Pose", "Shape", "Task"}
 # Each value is wrong, unless the annotation has one of the kinds beside it.
 WRONG = [
     *((value, ()) for value in (object(), math.nan, math.inf, np.float32("nan"), 1j, {1, 2}, b"1")),

@@ -1,10 +1,15 @@
 """A kernel's result depends on its source alone: not on the order of compilation, nor on the cache."""
 
 import os
+import re
 import subprocess
 import sys
+import tomllib
+from importlib.metadata import version
+from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
 
 KERNELS = """
 from sonargym.compiled import kernel, simd_kernel
@@ -54,3 +59,17 @@ def test_a_damaged_entry_is_compiled_again(run, tmp_path):
 
 def test_a_cache_that_cannot_be_written_costs_only_time(run, tmp_path):
     assert run(cache=tmp_path / "kernels.py" / "cache") == "0.0 0"
+
+
+def test_the_installed_numba_is_within_the_bounds_of_its_private_interfaces():
+    project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text())["project"]
+    (numba,) = [each for each in map(Requirement, project["dependencies"]) if each.name == "numba"]
+    assert {bound.operator for bound in numba.specifier} == {">=", "<"}
+    assert version("numba") in numba.specifier
+
+
+def test_only_one_module_uses_numbas_private_interfaces():
+    private = re.compile(r"numba\.(core|extending)|_nrt|llvmlite")
+    files = (Path(__file__).parents[1] / "sonargym").rglob("*.py")
+    users = [path.name for path in files if private.search(path.read_text("utf-8"))]
+    assert users == ["numba_internals.py"]

@@ -1,1 +1,1 @@
-"""Perception, fuzzy inference, controller files, and the Agent protocol."""
+"""Policies, the pipeline that runs one, controller files and exports."""

@@ -74,7 +74,7 @@ class Controller:
         return ControllerAgent(self, task or self.task)
 
     def for_task(self, task: Task) -> Self:
-        """The controller for its task with other settings. Added inputs stay, unless it has others."""
+        """The controller for its task with other settings. Added inputs stay, unless replaced."""
         if task.name != self.task.name:
             raise InputError(
                 f"this controller is for the task {self.task.name!r}, not {task.name!r}"

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sonargym.arguments import checked, number_array
+from sonargym.arguments import Share, checked, number_array
 from sonargym.compiled import Floats
 from sonargym.controllers.inference import (
     LEFT_OUT,
@@ -44,12 +44,14 @@ class Variable(NamedTuple):
         return np.maximum(0, 1 - np.abs(np.asarray(position)[..., None] - places))
 
 
+@checked
 class Rule(NamedTuple):
-    antecedents: tuple[int, ...]  # the index of a label for each input, or LEFT_OUT
+    antecedents: tuple[int, ...]  # the index of a label for each input, or -1 to leave it out
     consequents: tuple[int, ...]  # the index of a label for each output
-    weight: float = 1.0  # in [0, 1]
+    weight: Share = 1.0
 
 
+@checked
 @dataclass(frozen=True)
 class RuleBase(Policy):
     """A function from inputs to outputs. It is a policy if a task has variables of those names."""
@@ -57,6 +59,17 @@ class RuleBase(Policy):
     inputs: tuple[Variable, ...] = ()
     outputs: tuple[Variable, ...] = ()
     rules: tuple[Rule, ...] = ()
+
+    def __post_init__(self) -> None:
+        for variable in self.inputs + self.outputs:
+            if not variable.low < variable.high or len(variable.labels) < 2:
+                raise InputError(f"{variable.name} needs a range from low to high, and two labels")
+        for number, rule in enumerate(self.rules, 1):
+            is_valid = _are_labels(rule.antecedents, self.inputs, least=LEFT_OUT)
+            if not (is_valid and _are_labels(rule.consequents, self.outputs, least=0)):
+                raise InputError(
+                    f"rule {number} needs the index of a label for each variable: {rule}"
+                )
 
     def __call__(self, inputs: ArrayLike) -> Floats:
         """The outputs for one row of inputs, or for an array of rows."""
@@ -141,6 +154,14 @@ def named(variables: Sequence[Variable], labels: Sequence[int]) -> dict[str, str
     """Label indices as `{variable: label}`, without the variables that are left out."""
     pairs = zip(variables, labels, strict=True)
     return {variable.name: variable.labels[label] for variable, label in pairs if label != LEFT_OUT}
+
+
+def _are_labels(labels: Sequence[int], variables: Sequence[Variable], least: int) -> bool:
+    if len(labels) != len(variables):
+        return False
+    return all(
+        least <= label < len(each.labels) for label, each in zip(labels, variables, strict=True)
+    )
 
 
 def _clause(

@@ -81,7 +81,9 @@ class RuleBaseFile(_Heading):
         return RuleBase(inputs, outputs, tuple(rules))
 
 
-def _label_indices(kind: str, variables: tuple[Variable, ...], labels: dict[str, str]) -> tuple[int, ...]:
+def _label_indices(
+    kind: str, variables: tuple[Variable, ...], labels: dict[str, str]
+) -> tuple[int, ...]:
     by_name = {variable.name: variable.labels for variable in variables}
     given = _conditions(kind, labels, by_name)
     return tuple(
@@ -90,7 +92,9 @@ def _label_indices(kind: str, variables: tuple[Variable, ...], labels: dict[str,
     )
 
 
-def _conditions(kind: str, given: dict[str, str], labels: dict[str, tuple[str, ...]]) -> dict[str, str]:
+def _conditions(
+    kind: str, given: dict[str, str], labels: dict[str, tuple[str, ...]]
+) -> dict[str, str]:
     """Inputs or outputs with their labels, as `labels` spells them."""
     found = {}
     for typed, label in given.items():

@@ -1,1 +1,1 @@
-"""Driving a real robot: the run, its recording, replay and picture, and a simulated robot to rehearse on."""
+"""Driving a real robot: the run, its recording and replay, and a server to rehearse on."""

@@ -1,1 +1,1 @@
-"""The Gymnasium tasks, and their rendering."""
+"""Gymnasium's single and vector envs over any task, and their rendering."""

@@ -76,7 +76,7 @@ class NativeVectorEnv(CheckedVectorEnv):
         return observations, batch.rewards.copy(), batch.terminated.copy(), truncated, infos
 
     def _advance(self, states: States, rows: Ints, ended: Ints) -> None:
-        """Step `rows` and reset `ended`. Resets hold the GIL, so they go beside the other threads."""
+        """Step `rows` and reset `ended`. Resets hold the GIL, so other threads step meanwhile."""
         claimed = np.zeros(1, np.int64)
         step = partial(step_rows, states.slots, states.sample, rows, claimed, self._batch)
         with work_sharing(step, min(cores(), self.num_envs // ENVS_PER_THREAD) - 1):

@@ -1,1 +1,1 @@
-"""Running agents in worlds: metrics, tables, plots and the report."""
+"""Loading agents, running them in worlds, and comparing them."""

@@ -1,1 +1,1 @@
-"""Examples, WCOR and its rivals, refinement by driving, the lifetime learner, and sweeps."""
+"""Learning from examples by WCOR, tuning by driving, and lifetime learning."""

@@ -81,7 +81,7 @@ class Encoding(ABC):
         return np.ones(len(self.start))
 
     def usage(self, inputs: Floats) -> Floats:
-        """A summary of the policy's inputs over one drive, shape (steps, inputs), for `relevance`."""
+        """For `relevance`: a summary of the policy's inputs in a drive, shape (steps, inputs)."""
         return np.zeros(0)
 
     def relevance(self, usages: Floats) -> Floats:

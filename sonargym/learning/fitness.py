@@ -1,8 +1,8 @@
 """Eqs. 12 to 14: the error of rule bases over the examples, for a whole generation at once.
 
 Matching degrees don't change during a search, so they are computed once, and only those above zero
-are kept. The inner loops run across the individuals, in float32, so that they vectorise. Twins, which
-are a third of WCOR's offspring, are computed once.
+are kept. The inner loops run across the individuals, in float32, so that they vectorise.
+Duplicates, which are a third of WCOR's offspring, are computed once.
 """
 
 import math
@@ -17,9 +17,7 @@ from sonargym.learning.examples import BLOCK, DEGREE_TIE, Examples, blocks, matc
 from sonargym.threads import cores, parallel_map
 
 OMEGA = 1000.0  # eq. 13's scaling factor
-LANES = (
-    32  # generations are padded to a multiple of this, so that all take the same vectorised path
-)
+LANES = 32  # batches are padded to a multiple of this, so all take the same vectorised path
 CACHE_LINE = 64  # bytes
 
 
@@ -36,9 +34,8 @@ def _find_matches(degrees: Floats) -> Matches:
     example, subspace = np.nonzero(degrees > DEGREE_TIE)
     counts = np.bincount(example, minlength=len(degrees))
     first = np.append(0, np.cumsum(-(-counts // 4)))
-    slots = (
-        4 * first[example] + np.arange(len(example)) - np.repeat(np.cumsum(counts) - counts, counts)
-    )
+    places = np.arange(len(example)) - np.repeat(np.cumsum(counts) - counts, counts)
+    slots = 4 * first[example] + places
     matches = Matches(first, np.zeros((first[-1], 4), np.uint32), np.zeros((first[-1], 4), float32))
     matches.subspaces.flat[slots] = subspace
     matches.degrees.flat[slots] = degrees[example, subspace]
@@ -46,7 +43,7 @@ def _find_matches(degrees: Floats) -> Matches:
 
 
 def _aligned(*shape: int) -> Floats:
-    """An empty float32 array that starts on a cache line, where the kernels run half as fast again."""
+    """An empty float32 array that starts on a cache line, which makes the kernels 50% faster."""
     memory = np.empty(4 * math.prod(shape) + CACHE_LINE, np.uint8)
     return np.ndarray(shape, float32, memory, -memory.ctypes.data % CACHE_LINE)
 
@@ -58,15 +55,16 @@ class Fitness:
         self._score = behaviour.fill_scores
         self._states = examples.states.astype(float32)
         self._best_scores = examples.scores.astype(float32)
-        self._matches = _find_matches(
-            matching_degrees(behaviour.inputs, antecedents, examples.states)
-        )
+        degrees = matching_degrees(behaviour.inputs, antecedents, examples.states)
+        self._matches = _find_matches(degrees)
         self._blocks = blocks(len(examples.states))
 
     def __call__(self, peaks: Floats, weights: Floats) -> Floats:
-        """f for each individual, from arrays of shapes (individuals, rules, outputs) and (individuals, rules).
+        """f for each individual. The result doesn't depend on the number of cores.
 
-        A rule that is left out has the weight 0. The result doesn't depend on the number of cores.
+        Args:
+            peaks: The rules' outputs, shape (individuals, rules, outputs).
+            weights: Shape (individuals, rules); 0 for a rule that is left out.
         """
         individuals, rules, outputs = peaks.shape
         terms = np.empty((individuals, outputs + 1, rules), float32)
@@ -80,7 +78,7 @@ class Fitness:
         return self._errors(across)[places]
 
     def _errors(self, terms: Floats) -> Floats:
-        """f for each lane of an array of shape (rules, outputs + 1, lanes), which holds each w·P, then w."""
+        """f for each lane. `terms` has the shape (rules, outputs + 1, lanes): each w·P, then w."""
         outputs = terms.shape[1] - 1
         width = terms.shape[2]
         terms = terms.reshape(len(terms), -1)
@@ -92,9 +90,8 @@ class Fitness:
             sums = _aligned(terms.shape[1])
             memory = _aligned((outputs + 1) * BLOCK, width)
             for index, block in pending:
-                results = memory[: (outputs + 1) * (block.stop - block.start)].reshape(
-                    outputs + 1, -1, width
-                )
+                size = (outputs + 1) * (block.stop - block.start)
+                results = memory[:size].reshape(outputs + 1, -1, width)
                 actions = results[:outputs]
                 scores = results[outputs]
                 _infer(*self._matches, block.start, terms, sums, actions)
@@ -115,7 +112,7 @@ def _infer(
     sums: Floats,
     actions: Floats,
 ) -> None:
-    """Eq. 17 for the examples from `start` on. A rule's row of `terms` has w·P for each output, then w."""
+    """Eq. 17 for the examples from `start` on. A row of `terms` is a rule's w·P and w, by lane."""
     outputs, rows, width = actions.shape
     for row in range(rows):
         for column in range(len(sums)):

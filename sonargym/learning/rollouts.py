@@ -36,7 +36,7 @@ from sonargym.worlds.world import World
 
 
 class Scenario(NamedTuple):
-    """A controller driving a simulated robot at a task in a world. One thread may use it at a time."""
+    """A controller, a simulated robot, and a task in a world. One thread may use it at a time."""
 
     controller: ControllerState
     simulation: Simulation

@@ -36,7 +36,7 @@ class WcorSettings:
 
 
 class Search(ABC):
-    """One run. Iterate over `evolve()`; after its first step, `best()` is the best rule base so far.
+    """One run. Iterate over `evolve()`; after its first step, `best()` has the best rules so far.
 
     Attributes:
         toolbox: DEAP's. Register an operator of your own in it before `evolve()`.

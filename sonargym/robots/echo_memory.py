@@ -5,16 +5,18 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from sonargym.compiled import Points, kernel
+from sonargym.compiled import Ints, Points, kernel
 from sonargym.plane import scaled, seen_along, squared
 from sonargym.records import Record, Records
 from sonargym.robots.description import Robot
-from sonargym.robots.scan import Scan, build_scan, reset_scan
+from sonargym.robots.scan import Estimate, RangeReading, Scan, build_scan, reset_scan
 
 SCANS = 10  # rows of echoes that are kept
 SCAN_SPACING = 0.19  # radii of travel after which a new row begins
 SCAN_SECONDS = 0.5  # time after which a new row begins, so that obstacles that have left fade
 ARC_POINTS = 5  # that stand for an echo, which may come from anywhere across its cone
+MISSES = 2  # pings of one sensor through a point rule it out; one ping often misses a corner
+SURELY_BEFORE = 0.2  # radii; a ping goes through a point that is this much nearer than its echo
 # A point exactly beside the robot is in the way of a turn, and not of going straight.
 ROUNDING = 1e-6
 
@@ -24,6 +26,7 @@ class EchoArc(Record):
 
     range: float  # m; infinite if there was no echo
     points: Annotated[Points, ARC_POINTS]  # m, in the odometry's frame
+    misses: Annotated[Ints, ARC_POINTS]  # later pings that went through each point
 
 
 class MemoryState(Record):
@@ -85,6 +88,8 @@ def remember_scan(memory: EchoMemory) -> None:
         _begin_row(memory, (state.row + 1) % SCANS)
     for sensor in range(len(readings)):
         reading = readings[sensor]
+        if reading.is_fresh:
+            _count_misses(estimate, reading, memory.arcs[:, sensor])
         arc = memory.arcs[state.row, sensor]
         if reading.range < min(state.horizon, arc.range):
             may_be_touching = reading.range <= estimate.min_range
@@ -92,6 +97,19 @@ def remember_scan(memory: EchoMemory) -> None:
             for index in range(ARC_POINTS):
                 direction = reading.axis * state.fan[index]
                 arc.points[index] = reading.origin + scaled(direction, arc.range)
+                arc.misses[index] = 0
+
+
+@kernel
+def _count_misses(estimate: Estimate, reading: RangeReading, arcs: Records[EchoArc]) -> None:
+    slope = math.tan(estimate.half_cone)
+    clear = max(reading.range - SURELY_BEFORE * estimate.radius, 0.0)
+    for arc in arcs:
+        if arc.range == math.inf:
+            continue
+        for index in range(ARC_POINTS):
+            seen = seen_along(arc.points[index] - reading.origin, reading.axis)
+            arc.misses[index] += abs(seen.imag) < slope * seen.real and squared(seen) < clear**2
 
 
 @kernel
@@ -121,5 +139,6 @@ def recall_points(memory: EchoMemory, reach: float, points: Points) -> int:
             for index in range(ARC_POINTS):
                 point = seen_along(arc.points[index] - estimate.at, estimate.facing)
                 points[count] = point
-                count += point.real > -ROUNDING and squared(point) < reach * reach
+                is_near = point.real > -ROUNDING and squared(point) < reach * reach
+                count += is_near and arc.misses[index] < MISSES
     return count

@@ -77,7 +77,14 @@ def reset_scan(scan: Scan) -> None:
 
 @kernel
 def take_scan(scan: Scan, ranges: Floats, ages: Floats, step: Pose, speed: float) -> None:
-    """Take in a control period's readings and the odometry's `step`. If `ages` is empty, each is 0."""
+    """Take in a control period's readings.
+
+    Args:
+        ranges: m, for each sensor.
+        ages: s, for each sensor; if it is empty, each is 0.
+        step: The odometry's, since the last period.
+        speed: m/s.
+    """
     estimate, readings = scan
     for sensor in range(len(readings)):
         reading = readings[sensor]

@@ -1,4 +1,4 @@
-"""`Task`: all that envs, evaluation, learning, files and deployment know of what a robot is to do."""
+"""`Task`: all that envs, evaluation, learning, files and deployment know of a robot's job."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping

@@ -12,11 +12,10 @@ import pytest
 from sonargym.cli.main import main
 from sonargym.controllers.exports.export import export
 from sonargym.controllers.files import load_controller
-from sonargym.controllers.rule_files import SHIPPED
 from sonargym.controllers.fuzzy import Rule, RuleBase, Variable
 from sonargym.controllers.goal_seeker import GoalRule, GoalRules
 from sonargym.controllers.inference import LEFT_OUT
-from sonargym.controllers.rule_files import load_rules, save_rules
+from sonargym.controllers.rule_files import SHIPPED, load_rules, save_rules
 
 PAPER, HUMAN = load_controller("paper"), load_controller("human")
 NAMES = ("*/ int x = ; /*", "is", "a b", "a_b", "2\n#error\\", "??/", "größe", "", "max", "{{ 1 }}")

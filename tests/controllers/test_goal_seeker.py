@@ -7,15 +7,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sonargym import GoalSetup, InputError, evaluate, load_agent, load_controller, load_robot
-from sonargym.controllers.files import save_controller
-from sonargym.controllers.rule_files import SHIPPED
 from sonargym.controllers.controller import Controller
+from sonargym.controllers.files import save_controller
 from sonargym.controllers.goal_seeker import GoalRule, GoalRules
+from sonargym.controllers.rule_files import SHIPPED
 from sonargym.tasks.goal.perception import RANGE_NAMES
 
-conditions = st.dictionaries(
-    st.sampled_from(RANGE_NAMES), st.sampled_from(["near", "far"])
-)
+conditions = st.dictionaries(st.sampled_from(RANGE_NAMES), st.sampled_from(["near", "far"]))
 rule_lists = st.lists(
     st.builds(GoalRule, conditions, st.floats(-1, 1), st.floats(0, 1)), max_size=10
 ).map(tuple)

@@ -8,8 +8,8 @@ import shapely
 
 from sonargym import InputError, WallSetup, evaluate, load_agent, load_controller
 from sonargym.controllers.files import save_controller
-from sonargym.controllers.rule_files import SHIPPED
 from sonargym.controllers.fuzzy import Rule
+from sonargym.controllers.rule_files import SHIPPED
 from sonargym.envs.wall_following import WallFollowingEnv
 from sonargym.plane import Pose
 from sonargym.worlds.world import Shape, World

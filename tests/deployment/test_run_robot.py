@@ -16,6 +16,7 @@ from sonargym.deployment.recording import Opening, Recording, Step, load_recordi
 from sonargym.deployment.replay import replay
 from sonargym.deployment.run_robot import run_robot
 from sonargym.errors import InputError
+from sonargym.evaluation.agents import task_of
 
 
 def test_a_run_over_a_pseudo_terminal_and_its_replay(rehearse, capsys):
@@ -119,7 +120,7 @@ def test_bad_settings_are_refused_before_the_robot_is_touched(agent, options, ca
 @pytest.mark.parametrize("name", ["wall", "pid"])
 def test_an_agent_that_is_already_loaded_brings_its_robot_and_speed_cap(name):
     agent = sonargym.load_agent(name, sonargym.WallSetup.of("pioneer3dx", "left"))
-    mission = plan_mission(agent, None, None, None, None, None, None, None)
+    mission = plan_mission(task_of(agent), None, None)
     assert (mission.robot.name, mission.side, mission.top_speed) == ("pioneer3dx", "left", 0.3)
 
 
@@ -187,7 +188,7 @@ def recorded():
 
 def test_echoes_and_lines_lie_on_the_wall(recorded):
     recording = load_recording(recorded)
-    points, lines = echoes(recording), line_map(recording, recording.opening.mission.setup)
+    points, lines = echoes(recording), line_map(recording)
     points = points[(points.imag < -0.5) & (abs(points.real - 2) < 3)]
     assert len(points) > 30
     assert points.imag == pytest.approx(-0.775, abs=0.005)

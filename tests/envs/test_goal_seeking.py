@@ -8,7 +8,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sonargym import GoalSetup, InputError, cluttered_world, load_agent, load_world
-from sonargym.tasks.goal.worlds import load_goal_world
 from sonargym.envs.goal_seeking import GoalSeekingEnv
 from sonargym.plane import Pose
 from sonargym.robots.backend import Start, make_backend
@@ -133,7 +132,7 @@ def test_a_bad_goal_is_refused(goals, goal, message):
 @given(st.integers(0, 10**9), st.sampled_from(["seeker", "nomad200"]))
 def test_a_cluttered_layout_is_seeded_blocked_and_solvable(seed, robot):
     setup = GoalSetup.of(robot)
-    world = load_goal_world(f"cluttered-{seed}", setup)
+    world = setup.load_world(f"cluttered-{seed}")
     assert np.array_equal(world.edges, cluttered_world(seed, setup.size).edges)
     line = shapely.LineString([world.start[:2], world.goals[0]])
     assert line.length >= 7 * setup.size and not world.free_space.contains(line)

@@ -12,13 +12,13 @@ import pytest
 from sonargym import InputError, evaluate, load_world, train_wall
 from sonargym.cli.main import main
 from sonargym.envs.checks import listed
-from sonargym.tasks.task import Column
 from sonargym.experiments.sweeps import pooling
 from sonargym.experiments.sweeps.grid import values_of
 from sonargym.experiments.sweeps.runner import Runner
 from sonargym.experiments.sweeps.sweep import sweep
 from sonargym.learning.keys import digest
 from sonargym.robots.description import Robot, load_robot
+from sonargym.tasks.task import Column
 from sonargym.worlds.files import write_world
 
 SMALL = {"generations": 30, "refine": False, "runs": 2, "backend": "kinematic"}

@@ -8,13 +8,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sonargym.tasks.wall.task import WallSetup
 from sonargym.learning.examples import generate_examples, search_space
 from sonargym.learning.individuals import Individual, seeded_deap
 from sonargym.learning.methods import METHODS, new_search
 from sonargym.learning.search import WcorSettings
 from sonargym.learning.wall_behaviour import FINE_GRANULARITIES, FINE_PRECISIONS, wall_behaviour
 from sonargym.learning.wcor import Wcor, max_min_arithmetical
+from sonargym.tasks.wall.task import WallSetup
 
 SETUP = WallSetup.of()
 BEHAVIOUR = wall_behaviour(SETUP)
@@ -203,4 +203,4 @@ def test_weights_cross_by_eqs_25_to_28(genes, a):
         list(map(min, genes)),
         list(map(max, genes)),
     ]
-    assert max_min_arithmetical(v[None], w[None], a)[0] == pytest.approx(np.array(expected))
+    assert np.array(max_min_arithmetical(v, w, a)) == pytest.approx(np.array(expected))

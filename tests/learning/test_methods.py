@@ -4,7 +4,6 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from sonargym.tasks.wall.task import WallSetup
 from sonargym.errors import InputError
 from sonargym.learning import fitness
 from sonargym.learning.methods import METHODS, new_search
@@ -15,6 +14,7 @@ from sonargym.learning.wall_behaviour import (
     PRECISIONS,
     wall_behaviour,
 )
+from sonargym.tasks.wall.task import WallSetup
 
 BEHAVIOUR = wall_behaviour(WallSetup.of())
 SEARCHES = ["wcor", "cor", "alm"]

@@ -1,7 +1,6 @@
 import json
 from dataclasses import replace
 
-import numpy as np
 import pytest
 
 from sonargym import Objective, WallSetup, load_controller, train_wall

@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sonargym import WallSetup, generate_world
-from sonargym.tasks.wall.following import follows_wall
-from sonargym.tasks.track import OUTCOMES, RUNNING
 from sonargym.plane import Pose
+from sonargym.tasks.track import OUTCOMES, RUNNING
+from sonargym.tasks.wall.following import follows_wall
 from sonargym.worlds.circuit import circuits
 from sonargym.worlds.world import Shape, World
 

@@ -8,14 +8,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sonargym import Mover, WallSetup, evaluate, load_robot
-from sonargym.tasks.wall.perception.echo_map import MAX_ECHOES
-from sonargym.tasks.wall.perception.lane import find_lane
-from sonargym.tasks.wall.perception.lines import Line, Point, fit, normal_form, split_and_merge
-from sonargym.tasks.wall.perception.inputs import INPUT_BOUNDS
-from sonargym.tasks.wall.perception.settings import VERSIONS, WallPerceptionSettings
-from sonargym.tasks.wall.perception.wall_line import MAX_LINE_POINTS
 from sonargym.envs.wall_following import WallFollowingEnv
 from sonargym.plane import Pose
+from sonargym.tasks.wall.perception.echo_map import MAX_ECHOES
+from sonargym.tasks.wall.perception.inputs import INPUT_BOUNDS
+from sonargym.tasks.wall.perception.lane import find_lane
+from sonargym.tasks.wall.perception.lines import Line, Point, fit, normal_form, split_and_merge
+from sonargym.tasks.wall.perception.settings import VERSIONS, WallPerceptionSettings
+from sonargym.tasks.wall.perception.wall_line import MAX_LINE_POINTS
 from sonargym.worlds.world import Shape, World
 
 RECORDING = Path(__file__).parents[3] / "shared/data/sonar/scitos_g5_24.csv"
@@ -99,7 +99,8 @@ def test_the_middle_of_a_narrow_passage_is_shown_at_the_wall_distance():
 @pytest.mark.parametrize("cone_deg", [25, 0])
 def test_what_has_moved_away_is_forgotten_on_coming_nearer(cone_deg):
     perception = build_perception(
-        WallSetup.of(load_robot("nomad200").but(sonar={"cone_deg": cone_deg})), WallPerceptionSettings()
+        WallSetup.of(load_robot("nomad200").but(sonar={"cone_deg": cone_deg})),
+        WallPerceptionSettings(),
     )
     scan = np.append(np.full(16, 6.47), (0.3, 0.1, 0, 0)).astype(np.float32)
     perception.update(np.append(1.0, scan[1:]).astype(np.float32))
@@ -203,11 +204,14 @@ def test_any_scans_give_inputs_in_range_and_a_bounded_map(seed, kind):
     )
     for _ in range(60):
         ranges = rng.choice([0.0, 0.15, 6.47, *rng.uniform(0.15, 2.5, 5)], 16)
-        perception.update(np.append(ranges, rng.uniform((0, 0, -0.05, -0.3), (0.61, 0.2, 0.05, 0.3))).astype(
+        perception.update(
+            np.append(ranges, rng.uniform((0, 0, -0.05, -0.3), (0.61, 0.2, 0.05, 0.3))).astype(
                 "f4"
             ),
         )
-        assert np.array_equal(perception.inputs[:4], perception.inputs[:4].clip(*np.transpose(INPUT_BOUNDS)))
+        assert np.array_equal(
+            perception.inputs[:4], perception.inputs[:4].clip(*np.transpose(INPUT_BOUNDS))
+        )
     assert 0 < len(perception.local_map()) <= MAX_ECHOES + MAX_LINE_POINTS
 
 
@@ -219,7 +223,10 @@ def test_a_real_recording_without_odometry(kind):
     robot = load_robot("nomad200").but(
         control_rate=9, sonar={"sensors": angles.tolist(), "max_range": 5}
     )
-    perception, distances = build_perception(WallSetup.of(robot, "left"), WallPerceptionSettings(kind=kind)), []
+    perception, distances = (
+        build_perception(WallSetup.of(robot, "left"), WallPerceptionSettings(kind=kind)),
+        [],
+    )
     for scan in scans:
         perception.update(np.append(scan, np.zeros(4)).astype(np.float32))
         assert np.isfinite(perception.inputs).all()

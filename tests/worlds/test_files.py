@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from sonargym import GoalSetup, InputError, cluttered_world, load_controller, load_robot, load_world
-from sonargym.controllers.rule_files import SHIPPED as CONTROLLERS
 from sonargym.controllers.files import save_controller
+from sonargym.controllers.rule_files import SHIPPED as CONTROLLERS
 from sonargym.robots.description import SHIPPED as ROBOTS
 from sonargym.worlds.catalog import SHIPPED
 from sonargym.worlds.files import write_world

@@ -1,1 +1,1 @@
-"""Lifetime learning: a GP evolves evaluation functions, and an SSGA learns a goal seeker under each."""
+"""Lifetime learning: a GP evolves evaluation functions, under which an SSGA learns rules."""

@@ -76,7 +76,8 @@ def build_perception(robot: Robot, reach: float) -> GoalPerception:
     if least.max() > MAX_STAND_IN_DEG:
         raise InputError(
             f"robot {robot.name!r} has no sensor within 45° of the direction "
-            f"{ANGLES_DEG[least.argmax()]:.0f}°, and a goal seeker has to see ahead and to both sides"
+            f"{ANGLES_DEG[least.argmax()]:.0f}°, "
+            "and a goal seeker has to see ahead and to both sides"
         )
     sources = np.ascontiguousarray(np.argwhere(apart <= np.maximum(least + 1e-6, SECTOR_DEG)))
     constants = _Constants.new(per_reach=1.0 / reach, sensors=len(robot.sonar.sensors))

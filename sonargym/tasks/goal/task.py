@@ -32,6 +32,7 @@ TIME_LIMIT_SIDES = 3  # the time limit is that of crossing the world this often
 Goal = tuple[float, float]  # metres ahead of the start, and to its left
 
 
+@checked
 @dataclass(frozen=True, kw_only=True)
 class GoalSetup(Task):
     """Reach any one of a world's goals without touching anything. See `of` for the settings."""

@@ -6,7 +6,7 @@ from typing import Annotated, Self
 
 from numpy.random import Generator
 
-from sonargym.arguments import Within, checked
+from sonargym.arguments import Positive, Within, checked
 from sonargym.compiled import Floats
 from sonargym.errors import InputError, require_within
 from sonargym.plane import Pose
@@ -35,12 +35,13 @@ class _Stored(StoredSettings):
     gap: float
 
 
+@checked
 @dataclass(frozen=True, kw_only=True)
 class TargetSetup(Task):
     """Keep a set distance behind a walker: the world's first mover. See `of` for the settings."""
 
-    gap: float
-    seconds: float
+    gap: Positive
+    seconds: Positive
 
     name = "target"
     columns = (

@@ -8,7 +8,7 @@ from typing import Annotated, Any, ClassVar, Self
 
 from numpy.random import Generator
 
-from sonargym.arguments import OneOf, Within, checked
+from sonargym.arguments import OneOf, Positive, Within, checked
 from sonargym.compiled import Floats
 from sonargym.errors import InputError, require_within
 from sonargym.plane import Pose
@@ -48,13 +48,14 @@ class _Stored(StoredSettings):
     wall_distance: float
 
 
+@checked
 @dataclass(frozen=True, kw_only=True)
 class WallSetup(Task):
     """Drive along a wall, fast, at a set distance from it. See `of` for the settings."""
 
-    side: str
-    wall_distance: float
-    seconds: float | None = None
+    side: Side
+    wall_distance: Positive
+    seconds: Positive | None = None
     random_start: bool | None = None
 
     name = "wall"

@@ -4,7 +4,7 @@ import gymnasium
 import numpy as np
 import pytest
 
-from sonargym import GoalSetup, load_controller, load_robot, load_world, ssga_toolbox, steady_state
+from sonargym import GoalSetup, load_controller, load_world, ssga_toolbox, steady_state
 from sonargym.controllers.goal_seeker import SPEED, STEERING
 from sonargym.envs.goal_seeking import GoalSeekingEnv
 from sonargym.learning.lifetime.functions import Function
@@ -13,7 +13,6 @@ from sonargym.learning.lifetime.operators import (
     mutate,
     mutation_deviation,
     new_stream,
-    scatter,
     select,
 )
 from sonargym.learning.lifetime.ssga import Ssga

@@ -95,7 +95,7 @@ def _belongs(echo: Echo, line: WallLine, wanted: Wanted) -> bool:
 def wall_points(
     estimate: Estimate, wanted: Wanted, echoes: Records[Echo], line: WallLine, points: Points
 ) -> int:
-    """Write points along the line, one beside the robot, and the echoes off it; returns how many."""
+    """Write points on the line, one beside the robot, and the echoes off it; returns how many."""
     spacing = POINT_SPACING * wanted.reach
     beside = seen_along(estimate.at - line.at, line.along).real
     end = line.front
