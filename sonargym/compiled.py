@@ -26,6 +26,15 @@ def kernel(function: Function) -> Function:
     return jit(function, fastmath=False)  # if left out, it would be that of the first caller
 
 
+def inline_kernel(function: Function) -> Function:
+    """A kernel whose code other kernels include, in place of a call.
+
+    A call copies seven words for each array in its arguments. For a small function that is given a
+    large named tuple, that takes longer than its work.
+    """
+    return jit(function, fastmath=False, inline=True)
+
+
 def simd_kernel(function: Function) -> Function:
     """A kernel whose sums may be reordered and fused, so that its loops vectorise."""
     return jit(function, fastmath={"contract", "reassoc", "nsz", "arcp", "nnan"})

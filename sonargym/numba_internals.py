@@ -22,9 +22,9 @@ Item = TypeVar("Item")
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 
 
-def jit(function: Callable[..., Any], fastmath: bool | set[str]) -> Any:
+def jit(function: Callable[..., Any], fastmath: bool | set[str], inline: bool = False) -> Any:
     """Compile a function on first use, and keep the machine code in our own disk cache."""
-    dispatcher = numba.njit(function, fastmath=fastmath, nogil=True, **_OPTIONS)
+    dispatcher = numba.njit(function, fastmath=fastmath, forceinline=inline, nogil=True, **_OPTIONS)
     dispatcher._cache = _Cache(function)
     return dispatcher
 
@@ -46,7 +46,7 @@ def _allow_method(name: str) -> None:
 
         return call
 
-    options = _OPTIONS | {"fastmath": False}
+    options = _OPTIONS | {"fastmath": False, "forceinline": True}
     overload_method(numba.types.BaseNamedTuple, name, jit_options=options)(resolve)
 
 

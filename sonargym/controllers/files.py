@@ -34,7 +34,7 @@ class BareRules(NamedTuple):
     rule_base: RuleBase
     origin: dict[str, Any]
 
-    def controller(self, task: Task | None = None) -> Controller:
+    def as_controller(self, task: Task | None = None) -> Controller:
         """The rules as a controller; by default for the first task that has their inputs."""
         task = task or task_with_inputs(self.rule_base.input_names)
         return Controller(self.rule_base, task, task.default_perception, origin=self.origin)
@@ -52,7 +52,7 @@ def load_controller(name: str | os.PathLike[str], task: TaskName | None = None) 
     loaded = load_file(path)
     with blaming(path):
         if isinstance(loaded, BareRules):
-            return loaded.controller(task_class(task).of() if task else None)
+            return loaded.as_controller(task_class(task).of() if task else None)
         if task not in (None, loaded.task.name):
             raise InputError(f"this controller is for the task {loaded.task.name!r}, not {task!r}")
     return loaded

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sonargym.compiled import Floats, Ints, kernel
+from sonargym.compiled import Floats, Ints, inline_kernel, kernel
 from sonargym.controllers.added_inputs import AddedInputs, compile_inputs
 from sonargym.controllers.policy import CompiledPolicy, Policy
 from sonargym.controllers.safety import (
@@ -106,7 +106,7 @@ def reset_controller(state: ControllerState) -> None:
     reset_filter(state.safety)
 
 
-@kernel
+@inline_kernel
 def control(state: ControllerState, observation: Floats) -> tuple[float, float]:
     """The action for a raw observation, in [-1, 1]²; NaN if the policy gives no number."""
     wiring = state.wiring
@@ -134,7 +134,7 @@ def interventions(recovery: Recovery | None) -> int:
 
 
 # Numba drops the branch for None only where that is an argument, hence these three kernels.
-@kernel
+@inline_kernel
 def _fill_added(added: AddedInputs | None, observation: Floats, values: Floats) -> None:
     if added is not None:
         added.fill_in(observation, values)
@@ -146,7 +146,7 @@ def _reset_recovery(recovery: Recovery | None) -> None:
         recovery.reset()
 
 
-@kernel
+@inline_kernel
 def _recover(
     recovery: Recovery | None, perception: Perception, forward: float, turn: float
 ) -> tuple[float, float]:

@@ -9,7 +9,7 @@ import numpy as np
 from numba import NumbaError
 
 from sonargym.arguments import check, checked
-from sonargym.compiled import Floats, kernel, kernel_methods
+from sonargym.compiled import Floats, inline_kernel, kernel, kernel_methods
 from sonargym.errors import InputError
 from sonargym.tasks.task import Task
 
@@ -142,7 +142,7 @@ class Policy:
 
 def _compiled_class(policy: type[Policy]) -> type:
     """A named tuple class whose kernel methods call the policy's `act` and `reset`."""
-    act = kernel(policy.act)
+    act = inline_kernel(policy.act)
     reset = kernel(policy.reset)
 
     def restart(self: CompiledPolicy) -> None:
@@ -159,5 +159,5 @@ def _compiled_class(policy: type[Policy]) -> type:
     for method in (restart, decide):
         method.__module__ = policy.__module__
         method.__qualname__ = f"{compiled.__qualname__}.{method.__name__}"
-        setattr(compiled, method.__name__, kernel(method))
+        setattr(compiled, method.__name__, inline_kernel(method))
     return kernel_methods(compiled)

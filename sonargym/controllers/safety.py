@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from sonargym.compiled import Floats, kernel
+from sonargym.compiled import Floats, inline_kernel, kernel
 from sonargym.plane import clip
 from sonargym.robots.safety import (
     SafetyFilter,
@@ -57,7 +57,7 @@ def filter_action(action_filter: ActionFilter, forward: float, turn: float) -> t
     return forward, turn
 
 
-@kernel
+@inline_kernel
 def filter_after(
     action_filter: ActionFilter | None, readings: Floats, forward: float, turn: float
 ) -> tuple[float, float]:

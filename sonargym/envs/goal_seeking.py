@@ -21,7 +21,7 @@ class GoalSeekingEnv(RobotEnv):
     `InputError`.
 
     ## Observation
-    Flat float32. For a robot with n sensors (the seeker has 8: number 0 on the right, 7 on the left):
+    Flat float32. For a robot with n sensors (the seeker has 8, from 0 on the right to 7):
 
     | Index | Value |
     |---|---|

@@ -79,7 +79,7 @@ def ready_agent(agent: Resolved, task: Task | None) -> Agent:
     if isinstance(agent, Policy):
         agent = Controller.of(agent, task)
     if isinstance(agent, BareRules):
-        agent = agent.controller(task)
+        agent = agent.as_controller(task)
     return agent.agent(task) if isinstance(agent, Controller) else agent
 
 

@@ -1,5 +1,6 @@
 """What every method of learning rules from examples shares: the interface, and eq. 23's scores."""
 
+import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -58,7 +59,7 @@ class Search(ABC):
         self.space = search_space(behaviour, self.examples)
         self.antecedents, self.candidates = self._offer()
         self.population: list[Individual] = []
-        self.hall_of_fame = tools.HallOfFame(1)
+        self.hall_of_fame = tools.HallOfFame(1, similar=operator.is_)  # `==` ignores the weights
         self.logbook = tools.Logbook()
         self.logbook.header = ["gen", "evals", "best", "mean"]
         self.toolbox = base.Toolbox()
@@ -130,6 +131,7 @@ class Search(ABC):
     def _charge_for_rules(self, first: Individual) -> None:
         """Set eq. 23's cost of a rule, from RB₀."""
         self._rule_cost = self.settings.beta * self._evaluate(first)[0] / len(first)
+        self.evaluations += 1
 
     def _evaluate(self, individual: Individual) -> Score:
         return self._evaluate_all([individual])[0]

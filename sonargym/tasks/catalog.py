@@ -49,7 +49,7 @@ def task_with_inputs(names: Iterable[str]) -> Task:
             return task
     raise InputError(
         f"no task has all the inputs {', '.join(wanted)}; "
-        "in Python, add yours with `Task.with_input`, and give that task"
+        "add yours in Python with `Task.with_input`, or only open the rules with load_rules"
     )
 
 

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from sonargym.compiled import Floats, kernel
+from sonargym.compiled import Floats, inline_kernel, kernel
 from sonargym.plane import Pose, clip, step_between
 from sonargym.robots.description import Robot
 from sonargym.robots.scan import Scan, take_scan
@@ -42,7 +42,7 @@ def single(value: float) -> float:
     return np.float64(np.float32(value))
 
 
-@kernel
+@inline_kernel
 def observe_reading(
     ranges: Floats,
     ages: Floats,

@@ -317,5 +317,5 @@ def test_variables_names_are_drawn_whole_and_as_they_are(own_rules):
 
 def test_a_custom_file_points_to_load_rules(own_rules, tmp_path):
     save_rules(own_rules, tmp_path / "own.json", {})
-    with pytest.raises(InputError, match="open them with load_rules"):
+    with pytest.raises(InputError, match=r"no task has all the inputs .* with load_rules"):
         load_agent(tmp_path / "own.json")

@@ -6,10 +6,10 @@ import gymnasium
 import numpy as np
 import pytest
 
-from sonargym import load_robot
+from sonargym import load_agent, load_robot
 from sonargym.errors import InputError
 from sonargym.evaluation.external import ExternalAgent, RandomAgent
-from sonargym.evaluation.external_names import external_name, is_external, load_external
+from sonargym.evaluation.external_names import external_name, is_external
 
 SOURCE = """
 from __future__ import annotations
@@ -64,19 +64,19 @@ def folder(tmp_path, monkeypatch):
 def test_every_form_acts(source, name):
     assert is_external(f"{source}:{name}")
     assert external_name(f"{source}:{name}") == name
-    assert list(load_external(f"{source}:{name}").act(SEEN)) == [0.5, 0.25]
+    assert list(load_agent(f"{source}:{name}").act(SEEN)) == [0.5, 0.25]
 
 
 @pytest.mark.parametrize("name", ["Acts", "Recurrent"])
 def test_state_lasts_until_a_reset(name):
-    agent = load_external(f"my_agents.py:{name}")
+    agent = load_agent(f"my_agents.py:{name}")
     assert [agent.act(SEEN)[1] for _ in range(2)] == [0.25, 0.5]
     agent.reset()
     assert agent.act(SEEN)[1] == 0.25
 
 
 def test_an_agent_may_ask_for_a_kind_of_observation():
-    assert load_external("my_agents.py:Acts").observation == "wall"
+    assert load_agent("my_agents.py:Acts").observation == "wall"
     assert ExternalAgent(lambda observation: (0, 0)).observation == "ranges"
 
 
@@ -96,7 +96,7 @@ def test_the_kind_of_observation_is_told_from_the_space(task, kind, max_range):
 
 def test_a_file_hides_no_module_of_its_name():
     Path("json.py").write_text("def act(observation): return 1, 0")
-    assert load_external("json.py:act").act(SEEN) == (1, 0)
+    assert load_agent("json.py:act").act(SEEN) == (1, 0)
     assert hasattr(sys.modules["json"], "dumps")
 
 
@@ -135,7 +135,7 @@ def test_errors_name_the_cause(name, message):
         Path(f"{stem}.py").write_text(text)
     assert is_external(name)
     with pytest.raises(InputError, match=message):
-        load_external(name)
+        load_agent(name)
 
 
 def test_random_runs_depend_on_the_seed_and_not_on_earlier_runs():
@@ -143,7 +143,7 @@ def test_random_runs_depend_on_the_seed_and_not_on_earlier_runs():
         agent.reset()
         return np.array([agent.act(observation) for _ in range(200)])
 
-    used = load_external("Random")
+    used = load_agent("Random")
     other = run(used, SEEN + 1)
     actions = run(used, SEEN)
     assert np.array_equal(actions, run(RandomAgent(), SEEN))
@@ -160,14 +160,14 @@ def test_sb3_models_act_deterministically_on_their_own_kind_of_observation():
         )
         model = sb3.PPO("MlpPolicy", env, device="cpu")
         model.save("model")
-        agent, observation = load_external("sb3:PPO:model"), env.observation_space.sample()
+        agent, observation = load_agent("sb3:PPO:model"), env.observation_space.sample()
         assert agent.observation == kind
         assert np.array_equal(
             agent.act(observation), model.predict(observation, deterministic=True)[0]
         )
     assert external_name("sb3:ppo:runs/model.zip") == "model"
     with pytest.raises(InputError, match="not a model saved by SAC"):
-        load_external("sb3:sac:model.zip")
+        load_agent("sb3:sac:model.zip")
 
 
 def test_a_model_of_another_task_is_told_so_and_other_errors_stay_its_own():

@@ -70,7 +70,7 @@ def test_the_rules_that_are_shown_add_up_to_the_output():
     turn = rule_base.outputs[1]
     peaks = [turn.peaks[turn.labels.index(firing.then.split()[-1])] for firing in firings]
     shown = np.average(peaks, weights=[firing.strength for firing in firings])
-    assert len(firings) > 1 and shown == pytest.approx(rule_base(agent.pilot.senses.inputs[0])[1])
+    assert len(firings) > 1 and shown == pytest.approx(rule_base(agent.state.inputs)[1])
 
 
 def test_echo_paths_are_as_long_as_the_readings():

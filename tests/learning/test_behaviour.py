@@ -35,15 +35,17 @@ def test_the_tutorials_follower_holds_its_distance_in_pybullet(tmp_path, monkeyp
     assert len(script.splitlines()) < 100
     monkeypatch.chdir(tmp_path)
     exec(script, names := {})
-    assert abs(names["gaps"] - 1).mean(axis=1).max() < 0.2
-    assert names["gaps"].min() > 0.5
+    rows = names["evaluation"].results
+    assert all(row["completed"] == row["runs"] for row in rows)
+    assert max(row["error_cm"] for row in rows) < 20
+    assert min(row["clearance_cm"] for row in rows) > 50
     assert {path.name for path in Path("follower").iterdir()} >= {
         "controller.json",
         "report.html",
         "rules.c",
     }
-    standing = names["follow"](lambda inputs: (0, 0), 0)
-    assert abs(standing - 1).mean() > 1
+    standing = names["evaluate"](lambda observation: (0, 0), task="target", runs=1).results
+    assert [row["timeouts"] for row in standing] == [1, 1, 1]
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -26,6 +26,10 @@ def run(method, seed=0, behaviour=BEHAVIOUR, **settings):
     return search
 
 
+def costs(individuals):
+    return [individual.fitness.values[0] for individual in individuals]
+
+
 def test_beta_sets_the_number_of_rules():
     searches = [run("wcor", beta=beta) for beta in (0.0, 0.2, 0.5)]
     free, usual, few = (len(search.best()) for search in searches)
@@ -56,9 +60,9 @@ def test_a_seed_gives_one_result_on_any_number_of_threads(method, monkeypatch):
     for threads in (1, 2, 5):
         monkeypatch.setattr(fitness, "cores", lambda threads=threads: threads)
         search = run(method, 7, generations=20)
-        results.append((search.population.costs.tolist(), search.best()))
+        results.append((costs(search.population), search.best()))
     assert results[0] == results[1] == results[2]
-    assert run(method, 8, generations=20).population.costs.tolist() != results[0][0]
+    assert costs(run(method, 8, generations=20).population) != results[0][0]
 
 
 def test_a_search_and_its_caller_leave_each_others_random_numbers_alone():
@@ -75,26 +79,18 @@ def test_crossover_keeps_the_best_two_of_eight_and_mutation_changes_one_gene():
         run("wcor", population=10, generations=3, crossover=1, mutation=0).evaluations
         == 1 + 10 + 3 * 5 * 8
     )
-    search = run("wcor", population=10, generations=0)
-    parents = search.population
-    mutants = parents.take(np.arange(10))
-    search._vary(mutants, np.empty((0, 2), int), np.arange(10))
-    assert ((mutants.genes != parents.genes).sum(axis=1) == 1).all()
-    assert np.array_equal(mutants.genes != parents.genes, mutants.weights != parents.weights)
-    scored, score = [], search._scored
-    search._scored = lambda *chromosomes: scored.append(score(*chromosomes)) or scored[-1]
-    children = parents.take([0, 1])
-    search._vary(children, np.array([[0, 1]]), np.empty(0, int))
-    assert (
-        len(
-            {
-                genes.tobytes() + weights.tobytes()
-                for genes, weights, _ in zip(*scored[0], strict=True)
-            }
-        )
-        == 8
-    )
-    assert list(children.costs) == sorted(scored[0].costs)[:2]
+    search = run("wcor", population=10, generations=0, crossover=1, mutation=0)
+    toolbox = search.toolbox
+    for parent in search.population:
+        (mutant,) = toolbox.mutate(toolbox.clone(parent))
+        assert np.not_equal(mutant, parent).sum() == 1
+        assert np.array_equal(np.not_equal(mutant, parent), mutant.weights != parent.weights)
+    scored = []
+    batch_map = toolbox.map
+    toolbox.register("map", lambda evaluate, each: scored.extend(each) or batch_map(evaluate, each))
+    children = search._vary(search.population[:2])
+    assert len({each.tobytes() + each.weights.tobytes() for each in scored}) == 8
+    assert costs(children) == sorted(costs(scored))[:2]
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -7,10 +7,9 @@ loop that vectorises. Where there are too many such walls, each ray walks throug
 import math
 from typing import Annotated
 
-from sonargym.compiled import Floats, Ints, kernel
+from sonargym.compiled import Floats, Ints, inline_kernel, kernel
 from sonargym.plane import length
 from sonargym.records import Record, Records
-from sonargym.robots.inlining import inlined
 from sonargym.worlds.movers import disc_at
 from sonargym.worlds.walls import Grid, Walls, Window, cast, crossing, row_span, window_over
 
@@ -50,8 +49,7 @@ class Packet(Record):
     segment: Annotated[Ints, PACKET_SIZE]  # the index of the wall that is hit, or -1
 
 
-@inlined
-@kernel
+@inline_kernel
 def trace(walls: Walls, rays: Records[Ray], packet: Packet) -> None:
     """Find where each ray first meets a wall.
 
@@ -64,8 +62,7 @@ def trace(walls: Walls, rays: Records[Ray], packet: Packet) -> None:
         _trace_packet(walls, rays[first : first + PACKET_SIZE], packet)
 
 
-@inlined
-@kernel
+@inline_kernel
 def _trace_packet(walls: Walls, rays: Records[Ray], packet: Packet) -> None:
     window = _window_round(walls.grid, rays)
     listed = 0  # a wall counts once for each cell that it crosses
@@ -89,8 +86,7 @@ def _trace_packet(walls: Walls, rays: Records[Ray], packet: Packet) -> None:
         _record_hit(walls, rays[lane], packet.distance[lane], packet.segment[lane])
 
 
-@inlined
-@kernel
+@inline_kernel
 def _window_round(grid: Grid, rays: Records[Ray]) -> Window:
     """The cells under the rays' bounding box."""
     left = math.inf
@@ -107,8 +103,7 @@ def _window_round(grid: Grid, rays: Records[Ray]) -> Window:
     return window_over(grid, left, bottom, right, top)
 
 
-@inlined
-@kernel
+@inline_kernel
 def _fill(packet: Packet, rays: Records[Ray]) -> None:
     packet.lanes = (len(rays) + LANES - 1) // LANES * LANES
     for lane in range(len(rays)):
@@ -121,8 +116,7 @@ def _fill(packet: Packet, rays: Records[Ray]) -> None:
         packet.segment[lane] = -1
 
 
-@inlined
-@kernel
+@inline_kernel
 def _test_walls(walls: Walls, first: int, last: int, packet: Packet) -> None:
     """Test the packet's rays against `walls.segments[first:last]`."""
     lanes = packet.lanes
@@ -137,8 +131,7 @@ def _test_walls(walls: Walls, first: int, last: int, packet: Packet) -> None:
                 packet.segment[lane] = segment
 
 
-@inlined
-@kernel
+@inline_kernel
 def _record_hit(walls: Walls, ray: Ray, distance: float, segment: int) -> None:
     ray.distance = distance
     ray.hit = segment >= 0

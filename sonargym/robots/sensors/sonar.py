@@ -13,13 +13,12 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from sonargym.compiled import Floats, Ints, Points, kernel
+from sonargym.compiled import Floats, Ints, Points, inline_kernel, kernel
 from sonargym.plane import clip, length
 from sonargym.records import Record, Records
 from sonargym.rng import RandomStream, normal, uniform
 from sonargym.robots.body import Body
 from sonargym.robots.description import MAX_RAYS, MAX_SENSORS, Robot
-from sonargym.robots.inlining import inlined
 from sonargym.robots.sensors.rays import Packet, Ray, trace_movers
 from sonargym.worlds.movers import disc_at
 from sonargym.worlds.reflectors import Reflector
@@ -84,8 +83,7 @@ def build_ring(robot: Robot) -> Ring:
     return Ring(spec, Cones.new(), Packet.new())
 
 
-@inlined
-@kernel
+@inline_kernel
 def launch(
     ring: Ring, sensor: int, at: complex, facing: complex, rays: Records[Ray], count: int
 ) -> int:
@@ -123,8 +121,7 @@ def launch(
     return count + spec.rays
 
 
-@inlined
-@kernel
+@inline_kernel
 def follow_up(
     ring: Ring,
     walls: Walls,
@@ -156,8 +153,7 @@ def follow_up(
     return _mirror(traced, ranges) or _aim(ring, walls, rays, body, ages, ranges)
 
 
-@inlined
-@kernel
+@inline_kernel
 def _echo(spec: SonarSpec, rays: Records[Ray], ranges: Floats) -> None:
     """Shorten the ranges by the rays that echo."""
     for ray in rays:
@@ -224,8 +220,7 @@ def _aim(
     return count
 
 
-@inlined
-@kernel
+@inline_kernel
 def _aim_at_reflector(
     ring: Ring,
     target: Reflector,
@@ -270,8 +265,7 @@ def _extent(cones: Cones, ranges: Floats) -> tuple[float, float, float, float]:
     return (left + right) / 2, (bottom + top) / 2, length(right - left, top - bottom) / 2, longest
 
 
-@inlined
-@kernel
+@inline_kernel
 def _is_in_cone(ring: Ring, sensor: int, x: float, y: float, within: float) -> bool:
     """Whether a point is in the cone of a firing sensor, and `within` that many metres of it."""
     spec, cones, _ = ring
@@ -298,8 +292,7 @@ def _aim_at(cones: Cones, sensor: int, x: float, y: float, radius: float, ray: R
     ray.is_aimed = True
 
 
-@inlined
-@kernel
+@inline_kernel
 def measure(spec: SonarSpec, path: float, stream: RandomStream) -> float:
     """The reading (m) for an echo: noisy, rounded and clipped. No echo stays exact.
 

@@ -1,9 +1,8 @@
 """How much of an arc a round robot can drive before it touches something."""
 
-from sonargym.compiled import kernel
+from sonargym.compiled import inline_kernel, kernel
 from sonargym.plane import Pose, arc, compose
 from sonargym.robots.body import Drive
-from sonargym.robots.inlining import inlined
 from sonargym.worlds.movers import distance_to_movers
 from sonargym.worlds.walls import Walls, distance_within
 
@@ -11,8 +10,7 @@ CONTACT_STEP = 0.1  # of the radius: how far a robot moves between tests for con
 CONTACT_TOLERANCE = 1e-4  # m
 
 
-@inlined
-@kernel
+@inline_kernel
 def share_before_walls(
     walls: Walls, radius: float, start: Pose, distance: float, turn: float
 ) -> float:

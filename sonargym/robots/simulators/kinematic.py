@@ -1,11 +1,10 @@
 """The `kinematic` backend: exact arcs, in compiled code."""
 
 from sonargym.arguments import checked
-from sonargym.compiled import kernel
+from sonargym.compiled import inline_kernel
 from sonargym.plane import Pose, arc, compose
 from sonargym.robots.backend import Reading, Start, checked_command
 from sonargym.robots.description import Robot
-from sonargym.robots.inlining import inlined
 from sonargym.robots.simulators.simulation import (
     Simulation,
     arrive,
@@ -19,8 +18,7 @@ from sonargym.robots.simulators.simulation import (
 from sonargym.worlds.walls import Walls
 
 
-@inlined
-@kernel
+@inline_kernel
 def step_kinematic(simulation: Simulation, walls: Walls, speed: float, turn_rate: float) -> None:
     """Drive for one period, stop where the hull touches a wall or a mover, and take readings.
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sonargym.compiled import Floats, kernel
+from sonargym.compiled import Floats, inline_kernel, kernel
 from sonargym.plane import Pose, between, clip, compose, direction, length, step_between, wrap
 from sonargym.records import Records
 from sonargym.rng import normal
@@ -13,7 +13,6 @@ from sonargym.robots.backend import Reading
 from sonargym.robots.body import Body, Drive
 from sonargym.robots.description import Robot
 from sonargym.robots.drive import follow_command, motor_settings
-from sonargym.robots.inlining import inlined
 from sonargym.robots.sensors.rays import Ray, trace
 from sonargym.robots.sensors.sonar import Ring, build_ring, follow_up, launch, measure
 from sonargym.robots.simulators.contact import share_before_movers, share_before_walls
@@ -132,8 +131,7 @@ def put_down(simulation: Simulation, pose: Pose, seed: int) -> None:
     simulation.commands[:] = 0.0
 
 
-@inlined
-@kernel
+@inline_kernel
 def respond(simulation: Simulation, speed: float, turn_rate: float) -> tuple[float, float]:
     """Pass a command to the motors; returns the coming period's distance (m) and turn (rad).
 
@@ -161,8 +159,7 @@ def respond(simulation: Simulation, speed: float, turn_rate: float) -> tuple[flo
     return distance, turn
 
 
-@inlined
-@kernel
+@inline_kernel
 def free_share(simulation: Simulation, walls: Walls, distance: float, turn: float) -> float:
     """The share of an arc that the robot can drive before it touches anything; 1 if it is free.
 
@@ -181,8 +178,7 @@ def free_share(simulation: Simulation, walls: Walls, distance: float, turn: floa
     return share
 
 
-@inlined
-@kernel
+@inline_kernel
 def arrive(simulation: Simulation, walls: Walls, pose: Pose, bumped: bool) -> None:
     """End a period, and fire the sensors that are due.
 
@@ -195,8 +191,7 @@ def arrive(simulation: Simulation, walls: Walls, pose: Pose, bumped: bool) -> No
     ping(simulation, walls, count_step(simulation, pose, bumped))
 
 
-@inlined
-@kernel
+@inline_kernel
 def count_step(simulation: Simulation, pose: Pose, bumped: bool) -> Pose:
     """Move the body, its clock and its odometry on by a period; returns the pose before.
 
@@ -225,8 +220,7 @@ def count_step(simulation: Simulation, pose: Pose, bumped: bool) -> Pose:
     return before
 
 
-@inlined
-@kernel
+@inline_kernel
 def ping(simulation: Simulation, walls: Walls, before: Pose) -> None:
     """Take the readings of the sensors that are due.
 
@@ -242,8 +236,7 @@ def ping(simulation: Simulation, walls: Walls, before: Pose) -> None:
     listen(simulation)
 
 
-@inlined
-@kernel
+@inline_kernel
 def fire(simulation: Simulation, before: Pose) -> int:
     """Launch the rays of the sensors that are due; returns how many rays there are.
 
@@ -273,8 +266,7 @@ def fire(simulation: Simulation, before: Pose) -> int:
     return count
 
 
-@inlined
-@kernel
+@inline_kernel
 def rebound(simulation: Simulation, walls: Walls, count: int) -> int:
     """Take in traced rays; returns how many are to be traced next.
 
@@ -287,8 +279,7 @@ def rebound(simulation: Simulation, walls: Walls, count: int) -> int:
     return follow_up(ring, walls, rays, count, body, ages, ranges)
 
 
-@inlined
-@kernel
+@inline_kernel
 def listen(simulation: Simulation) -> None:
     """Turn the echoes of the sensors that have just fired into readings.
 

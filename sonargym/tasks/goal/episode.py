@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from sonargym.compiled import Floats, kernel, kernel_methods
+from sonargym.compiled import Floats, inline_kernel, kernel, kernel_methods
 from sonargym.plane import Pose, compose, length, step_between, wrap
 from sonargym.records import Record
 from sonargym.tasks.protocols import COLLISION_PENALTY
@@ -58,7 +58,7 @@ class GoalEpisode(NamedTuple):
         self.state.origin_heading = origin.heading
         self.state.to_go = _way_left(self.routes, self.goals, start)
 
-    @kernel
+    @inline_kernel
     def observe(self, odometry: Pose, observation: Floats) -> None:
         pose = _reckoned(self.state, odometry)
         x, y = to_nearest_goal(self.goals, pose.x, pose.y)
@@ -81,7 +81,7 @@ class GoalEpisode(NamedTuple):
     def reward_on_robot(self, odometry: Pose, bumped: bool) -> tuple[float, bool]:
         return self.reward(_reckoned(self.state, odometry), 0.0, bumped)
 
-    @kernel
+    @inline_kernel
     def judge(self, track: Floats, bumped: bool) -> int:
         if bumped:
             return COLLISION
@@ -102,7 +102,7 @@ class GoalEpisode(NamedTuple):
         return 0.2 * ((len(track) - 1) / self.step_limit + grazing)
 
 
-@kernel
+@inline_kernel
 def to_nearest_goal(goals: Floats, x: float, y: float) -> tuple[float, float]:
     """The vector (m) from a place to the nearest of the goals, whose shape is (n, 2)."""
     best_x = math.inf
@@ -116,7 +116,7 @@ def to_nearest_goal(goals: Floats, x: float, y: float) -> tuple[float, float]:
     return best_x, best_y
 
 
-@kernel
+@inline_kernel
 def _goal_distance(goals: Floats, x: float, y: float) -> float:
     return length(*to_nearest_goal(goals, x, y))
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sonargym.compiled import Floats, Ints, kernel, kernel_methods
+from sonargym.compiled import Floats, Ints, inline_kernel, kernel, kernel_methods
 from sonargym.errors import InputError
 from sonargym.records import Record
 from sonargym.robots.description import Robot
@@ -51,7 +51,7 @@ class GoalPerception(NamedTuple):
     def reset(self) -> None:
         """There is nothing to forget."""
 
-    @kernel
+    @inline_kernel
     def update(self, observation: Floats) -> None:
         inputs = self.inputs
         for direction in range(DIRECTIONS):

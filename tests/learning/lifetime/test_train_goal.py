@@ -99,7 +99,7 @@ def reference():
         return train(), len(runs)
 
 
-@pytest.mark.parametrize("at", ["Testing", "Practising", "Writing"])
+@pytest.mark.parametrize("at", ["Testing", "Fine-tuning", "Writing"])
 def test_an_interrupted_run_resumes_to_the_same_result_without_repeating_a_test(
     tmp_path, monkeypatch, reference, at
 ):
