@@ -50,7 +50,7 @@ def check_controller(controller: Controller, task: WallSetup, rng: Generator) ->
 def shortfalls(shares: dict[str, float]) -> list[str]:
     """What a controller with those shares fails in, in words; nothing if it passes."""
     found = [
-        f"completed {shares[mark.key]:.0%} of {mark.runs}, not {mark.least:.0%}"
+        f"completed {100 * shares[mark.key]:g}% of {mark.runs}, not {mark.least:.0%}"
         for mark in PASS_MARKS
         if shares[mark.key] < mark.least
     ]

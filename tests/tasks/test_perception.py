@@ -12,7 +12,7 @@ from sonargym.envs.wall_following import WallFollowingEnv
 from sonargym.plane import Pose
 from sonargym.tasks.wall.perception.echo_map import MAX_ECHOES
 from sonargym.tasks.wall.perception.inputs import INPUT_BOUNDS
-from sonargym.tasks.wall.perception.lane import find_lane
+from sonargym.tasks.wall.perception.lane import Turning, ball_factor, find_lane
 from sonargym.tasks.wall.perception.lines import Line, Point, fit, normal_form, split_and_merge
 from sonargym.tasks.wall.perception.settings import VERSIONS, WallPerceptionSettings
 from sonargym.tasks.wall.perception.wall_line import MAX_LINE_POINTS
@@ -127,7 +127,7 @@ def test_the_robot_does_not_go_on_circling_where_someone_stood(path):
     assert row["completed"] == 5 and row["time_s"] < 125
 
 
-def lane_direction(points, heading=0.0, winding=0.0):
+def lane_direction(points, heading=0.0, factor=1.0):
     """Of the lane of a robot at the origin with that heading, for points in its own frame."""
     perception, turn = (
         build_perception(WallSetup.of(), WallPerceptionSettings(passage=1.1)),
@@ -135,7 +135,7 @@ def lane_direction(points, heading=0.0, winding=0.0):
     )
     state, points = perception.state, turn * np.array(points, complex)
     found = find_lane(
-        perception.scan.estimate, state["wanted"], state, points, -0.775j * turn, winding
+        perception.scan.estimate, state["wanted"], state, points, -0.775j * turn, factor
     )
     return np.angle(found[1] / turn, deg=True)
 
@@ -149,13 +149,29 @@ def test_the_lane_goes_through_just_the_openings_that_are_wider_than_the_ball(wi
     assert (lane_direction([*wall, post], heading) > 20) == (width < 1.1)
 
 
+def factor_after(turns, speed):
+    """On the ball, after that many turns to the left at 45°/s and that speed."""
+    perception = build_perception(WallSetup.of(), WallPerceptionSettings())
+    estimate = perception.scan.estimate
+    estimate["speed"] = speed
+    turning = Turning.new()
+    for heading in np.linspace(0, 2 * math.pi * turns, round(24 * abs(turns))):
+        estimate["heading"] = heading
+        factor = ball_factor(estimate, perception.state["wanted"], turning)
+    return factor
+
+
 def test_a_robot_that_has_gone_round_an_island_bridges_a_wider_opening():
     points = [*(np.arange(-5, 30) / 10 - 0.775j), 0.9 + (1.3 - 0.775) * 1j]
-    assert (
-        lane_direction(points, winding=2 * math.pi)
-        < 20
-        < lane_direction(points, winding=2.5 * math.pi)
-    )
+    before, after = (lane_direction(points, factor=factor_after(-n, 0.6)) for n in (1, 1.25))
+    assert before < 20 < after
+
+
+def test_a_robot_that_circles_in_a_pocket_takes_a_narrower_opening():
+    points = [*(np.arange(-5, 30) / 10 - 0.775j), 0.9 + (0.95 - 0.775) * 1j]
+    before, after = (lane_direction(points, factor=factor_after(n, 0.2)) for n in (0.5, 1))
+    assert after < 20 < before
+    assert factor_after(1, 0.6) == 1
 
 
 @pytest.mark.parametrize(

@@ -24,6 +24,7 @@ STANDING = 0.16  # of the top speed
 SETTING_OFF = 0.1  # of the top acceleration: the least that a robot that stands must be given
 STEERING_GAIN = 0.7  # of the error in heading, in one period
 PROGRESS = 0.6  # m from the anchor, at the Nomad's scale
+LEAST_PACE = 0.4  # of the top speed, at which that distance must be covered after turning round
 DIRECTIONS = 32  # that an escape chooses from
 
 
@@ -73,9 +74,9 @@ class WallRecovery(NamedTuple):
 
 
 def build_recovery(robot: Robot, wanted: Wanted) -> WallRecovery:
-    """Its patience is long enough to turn round, and to drive on at 40% of the top speed."""
+    """A new recovery for that robot."""
     turning = math.pi / robot.max_turn_rate
-    driving = 2.5 * PROGRESS * wanted["body"] / wanted["top_speed"]
+    driving = PROGRESS * wanted["body"] / (LEAST_PACE * wanted["top_speed"])
     turn_step = robot.max_turn_rate * robot.period
     return WallRecovery(RecoveryState.new(turn_step=turn_step, patience=turning + driving))
 

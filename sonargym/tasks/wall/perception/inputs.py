@@ -16,7 +16,7 @@ from sonargym.robots.scan import Scan, build_scan, reset_scan
 from sonargym.tasks.observation import scan_observation
 from sonargym.tasks.task import Input
 from sonargym.tasks.wall.perception.echo_map import MAX_ECHOES, EchoMap, update_echo_map
-from sonargym.tasks.wall.perception.lane import LaneSettings, find_lane
+from sonargym.tasks.wall.perception.lane import LaneSettings, Turning, ball_factor, find_lane
 from sonargym.tasks.wall.perception.lines import (
     LineMap,
     build_line_map,
@@ -35,7 +35,6 @@ RD, DQ, OR, LV, DISTANCE, ANGLE, HEADING, SPEED, FOUND, RECOVERING = range(10)
 INPUT_BOUNDS = ((0.0, 3.0), (0.0, 2.0), (-45.0, 45.0), (0.0, 1.0))  # of the paper's four
 
 LEFT_SINE = 0.5  # the left distance is to things within 60° of straight left
-MOST_WINDING = 2.75 * math.pi  # rad of turning right that count
 TURN_LEFT_BIAS = 0.7  # rad; angles wrap this far past 180°, so a robot turns round to the left
 
 
@@ -63,7 +62,7 @@ class PerceptionState(LaneSettings):
     line: WallLine
     points: Annotated[Points, MAX_LINE_POINTS + MAX_ECHOES]  # of the line, and the echoes off it
     point_count: int
-    leftmost_heading: float  # rad, of late; the robot has turned right by the difference
+    turning: Turning
 
 
 @kernel_methods
@@ -145,9 +144,10 @@ def _look_with_cones(scan: Scan, state: PerceptionState) -> None:
     if estimate.steps == 1:
         state.echo_map.count = 0
         state.line.is_known = False
-        state.leftmost_heading = 0.0
-    heading = estimate.heading
-    state.leftmost_heading = clip(state.leftmost_heading, heading, heading + MOST_WINDING)
+        state.turning.heading = 0.0
+        state.turning.left = 0.0
+        state.turning.right = 0.0
+    factor = ball_factor(estimate, wanted, state.turning)
     update_echo_map(scan, wanted, state.echo_map)
     echoes = state.echo_map.echoes[: state.echo_map.count]
     state.point_count = 0
@@ -156,8 +156,7 @@ def _look_with_cones(scan: Scan, state: PerceptionState) -> None:
     fit_wall_line(estimate, wanted, echoes, state.line)
     state.point_count = wall_points(estimate, wanted, echoes, state.line, state.points)
     points = state.points[: state.point_count]
-    winding = state.leftmost_heading - heading
-    start, direction, offset = find_lane(estimate, wanted, state, points, state.line.at, winding)
+    start, direction, offset = find_lane(estimate, wanted, state, points, state.line.at, factor)
     view.found = True
     probe = estimate.at + scaled(estimate.facing, state.lookahead * estimate.speed)
     view.right = wanted.wall_distance + seen_along(probe - start, direction).imag

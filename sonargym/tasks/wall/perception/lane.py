@@ -19,12 +19,16 @@ SHRINKING = 0.93  # the factor on a ball that can't get away
 LEAST_BALL = 1.43  # robot radii
 ROUND_AN_ISLAND = 2.25 * math.pi  # rad of turning right that show the robot to circle an island
 ISLAND_BALL = 1.4  # the factor on the ball there, so that it bridges the way back to the wall
+ROUND_A_POCKET = 4.5  # rad of turning left that show the robot to circle in a pocket
+POCKET_BALL = 0.8  # the factor on the ball there, so that it finds a narrow way out
+HYSTERESIS = 0.5 * math.pi  # rad that count beyond either of those turns
 CENTRING_STEPS = 6
 BACKWARDS = 2.3  # rad; a lane that bends this far to the left is taken to bend to the right
 
 # Metres, at the Nomad's scale:
 GETAWAY = 1.1  # a ball that never gets this far from where it began is shut in
 CENTRING_STEP = 0.19
+FADING = 2.0  # of driving that cancel a radian of turning left, so a room is no pocket
 
 
 class LaneSettings(Record):
@@ -35,6 +39,27 @@ class LaneSettings(Record):
     passage: float  # m
 
 
+class Turning(Record):
+    """How far the robot has lately turned each way, in radians."""
+
+    heading: float  # in the last period
+    left: float
+    right: float
+
+
+@kernel
+def ball_factor(estimate: Estimate, wanted: Wanted, turning: Turning) -> float:
+    """Count this period's turn; returns the factor on the ball for a robot that goes in circles."""
+    turn = estimate.heading - turning.heading
+    faded = estimate.speed * estimate.period / (FADING * wanted.body)
+    turning.heading = estimate.heading
+    turning.left = clip(turning.left + turn - faded, 0.0, ROUND_A_POCKET + HYSTERESIS)
+    turning.right = clip(turning.right - turn, 0.0, ROUND_AN_ISLAND + HYSTERESIS)
+    if turning.right > ROUND_AN_ISLAND:
+        return ISLAND_BALL
+    return POCKET_BALL if turning.left > ROUND_A_POCKET else 1.0
+
+
 @kernel
 def find_lane(
     estimate: Estimate,
@@ -42,7 +67,7 @@ def find_lane(
     settings: LaneSettings,
     points: Points,
     wall: complex,
-    winding: float,
+    factor: float,
 ) -> tuple[complex, complex, float]:
     """Where the lane begins, beside the robot; its direction; and its distance from the wall there.
 
@@ -52,14 +77,12 @@ def find_lane(
     Args:
         points: The walls that have been heard, m.
         wall: A place on the wall beside the robot, m.
-        winding: How far the robot has turned to the right, rad.
+        factor: On the ball's size; see `ball_factor`.
     """
     contact = points[_nearest(points, wall)]
     normal = unit(estimate.at - contact)
     first_normal = normal
-    radius = 0.5 * settings.passage * wanted.body
-    if winding > ROUND_AN_ISLAND:
-        radius *= ISLAND_BALL
+    radius = 0.5 * settings.passage * wanted.body * factor
     least_radius = LEAST_BALL * estimate.radius
     while radius > least_radius and _is_shut_in(points, contact, normal, radius, wanted):
         radius *= SHRINKING
