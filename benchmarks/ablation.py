@@ -17,15 +17,19 @@ from statistics import fmean
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+import numpy as np
+import shapely
 from markdown_table import print_heading, print_row
 
 from sonargym import WallSetup, load_controller, load_world
 from sonargym.learning.rollouts import build_scenario, drive
-from sonargym.tasks.track import COLLISION, COMPLETED, TIMEOUT
+from sonargym.plane import Pose
+from sonargym.tasks.track import COLLISION, COMPLETED, TIMEOUT, Y
 from sonargym.threads import parallel_map
-from sonargym.worlds.world import World
+from sonargym.worlds.world import Shape, World
 
 WORLD_COUNTS = {"roomy": 200, "generated": 2000, "furnished": 1000}
+SMALL_ROOMS = 200
 FIRST_WORLD = 3000
 FURNISHED_SECONDS = 180  # of a run among furniture; the other worlds are lapped
 
@@ -39,7 +43,8 @@ ABLATIONS = {
     "Carrying the wall on ahead": (f"{PERCEPTION}.wall_line", "RUN_ON", 0.0),
     "Shrinking a ball that is shut in": (f"{PERCEPTION}.lane", "LEAST_BALL", math.inf),
     "Growing the ball round an island": (f"{PERCEPTION}.lane", "ISLAND_BALL", 1.0),
-    "Escaping from pockets": ("tasks.wall.recovery", "PROGRESS", -1.0),
+    "Shrinking the ball in a pocket": (f"{PERCEPTION}.lane", "POCKET_BALL", 1.0),
+    "Escaping where there is no progress": ("tasks.wall.recovery", "LEAST_PACE", 1e-9),
     "The filter's ruling out of points": ("robots.echo_memory", "MISSES", 10**9),
     "The filter's lower speed in clutter": ("robots.safety", "CLUTTER_SPEED", 1.0),
 }
@@ -48,6 +53,19 @@ ABLATIONS = {
 class Result(NamedTuple):
     outcome: int
     metrics: dict[str, float]  # however the run ended
+    highest: float  # m; the greatest y of its track
+
+
+def small_room(seed: int) -> World:
+    """The robot starts in a room of 1.3 to 3 m below a hall, behind a door of 0.85 to 1.04 m."""
+    rng = np.random.default_rng(seed)
+    width, depth = rng.uniform(1.3, 3, 2)
+    door = rng.uniform(0.85, 1.04)
+    left = rng.uniform(0, width - door)
+    boxes = [(-3, 0, 7, 7), (0, -0.15 - depth, width, -0.15), (left, -0.2, left + door, 0.1)]
+    outline = shapely.union_all([shapely.box(*box) for box in boxes])
+    start = Pose(width / 2, -0.15 - depth / 2, rng.uniform(-math.pi, math.pi))
+    return World(f"small-room-{seed}", Shape(outline, "plaster"), start=start)
 
 
 def switch_off(module_name: str, constant: str, value: float) -> None:
@@ -67,7 +85,8 @@ def drive_in(worlds: list[World], seconds: float | None = None) -> list[Result]:
         world = worlds[seed]
         scenario = build_scenario(controller, task, world)
         outcome, rows = drive(scenario, task.start(world), seed)
-        return Result(outcome, task.measure(world, scenario.track[:rows]))
+        track = scenario.track[:rows]
+        return Result(outcome, task.measure(world, track), track[:, Y].max())
 
     return parallel_map(run, range(len(worlds)))
 
@@ -80,6 +99,7 @@ def print_ablation(name: str, worlds: dict[str, list[World]]) -> None:
     laps = [run.metrics for run in drive_in(worlds["roomy"]) if run.outcome == COMPLETED]
     hard = drive_in(worlds["generated"])
     furnished = drive_in(worlds["furnished"], FURNISHED_SECONDS)
+    rooms = drive_in([small_room(FIRST_WORLD + k) for k in range(SMALL_ROOMS)], FURNISHED_SECONDS)
     print_row(
         name,
         f"{fmean(lap['error_cm'] for lap in laps):.1f}",
@@ -87,7 +107,8 @@ def print_ablation(name: str, worlds: dict[str, list[World]]) -> None:
         sum(run.outcome != COMPLETED for run in hard),
         sum(run.outcome not in (COMPLETED, TIMEOUT) for run in furnished),
         f"{fmean(run.metrics['speed_cm_s'] for run in furnished):.1f}",
-        sum(run.outcome == COLLISION for run in hard + furnished),
+        sum(run.highest > 1 for run in rooms),
+        sum(run.outcome == COLLISION for run in hard + furnished + rooms),
     )
 
 
@@ -99,6 +120,7 @@ def main() -> None:
         "Hard: failed",
         "Furnished: ended early",
         "speed cm/s",
+        "Small rooms: got out",
         "Collisions",
     )
     worlds = {}

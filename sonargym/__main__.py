@@ -1,7 +1,5 @@
 """`python -m sonargym`."""
 
-import sys
+from sonargym.cli.main import script
 
-from sonargym.cli.main import main
-
-sys.exit(main())
+script()

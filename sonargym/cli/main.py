@@ -1,5 +1,6 @@
 """The `sonargym` command."""
 
+import gc
 import pkgutil
 import sys
 from collections.abc import Callable, Sequence
@@ -49,13 +50,17 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return 0
 
 
-def script(command: str) -> None:
-    """Run one command with the process's options, and exit. The files in scripts/ call this.
+def script(*command: str) -> None:
+    """Run a command with the process's options, and exit. Every entry point calls this.
 
     Args:
-        command: The command's name, such as "train-wall".
+        command: Its name, such as "train-wall", unless that is the process's first option.
     """
-    sys.exit(main([command, *sys.argv[1:]]))
+    # Imports make many lasting objects, which the collector would go through again and again.
+    gc.set_threshold(100_000)
+    status = main([*command, *sys.argv[1:]])
+    gc.freeze()
+    sys.exit(status)
 
 
 def _commands() -> dict[str, Callable[..., Any]]:

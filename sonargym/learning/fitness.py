@@ -14,7 +14,7 @@ from numpy import float32
 from sonargym.compiled import Floats, Ints, simd_kernel
 from sonargym.learning.behaviour import Behaviour
 from sonargym.learning.examples import BLOCK, DEGREE_TIE, Examples, blocks, matching_degrees
-from sonargym.threads import cores, parallel_map
+from sonargym.threads import cores, work_sharing
 
 OMEGA = 1000.0  # eq. 13's scaling factor
 LANES = 32  # batches are padded to a multiple of this, so all take the same vectorised path
@@ -86,7 +86,7 @@ class Fitness:
         errors[...] = 0
         pending = iter(enumerate(self._blocks))
 
-        def work(_: int) -> None:
+        def work() -> None:
             sums = _aligned(terms.shape[1])
             memory = _aligned((outputs + 1) * BLOCK, width)
             for index, block in pending:
@@ -98,7 +98,8 @@ class Fitness:
                 self._score(self._states[block], actions, scores)
                 _add_errors(self._best_scores[block], scores, errors[index])
 
-        parallel_map(work, range(cores()))
+        with work_sharing(work, cores() - 1):
+            pass  # this thread joins in at once
         return errors.sum(axis=0, dtype=float) / (2 * len(self._states))
 
 

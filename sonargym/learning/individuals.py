@@ -18,6 +18,9 @@ class Cost(base.Fitness):  # type: ignore[misc]
 
     weights = (-1.0,)
 
+    def __init__(self) -> None:
+        """Leaves out DEAP's checks of `weights`, which are slow for 200,000 individuals."""
+
 
 class Individual(array):  # type: ignore[type-arg]
     """A rule base: the sequence of a whole number for each subspace, which is the paper's c1.

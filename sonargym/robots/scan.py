@@ -71,7 +71,9 @@ def build_scan(robot: Robot, mirror: float = 1.0) -> Scan:
 def reset_scan(scan: Scan) -> None:
     estimate = scan.estimate
     estimate.at = 0j
-    estimate.heading = estimate.speed = estimate.travel = 0.0
+    estimate.heading = 0.0
+    estimate.speed = 0.0
+    estimate.travel = 0.0
     estimate.steps = 0
 
 

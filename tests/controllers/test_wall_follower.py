@@ -113,7 +113,9 @@ def test_wall_finds_the_way_out_of_a_small_room_whose_door_is_narrower_than_a_pa
 def test_a_robot_that_gets_nowhere_begins_an_escape_and_touches_nothing():
     paper = load_controller("paper")
     spinning = replace(paper.rule_base, rules=(Rule((-1, -1, -1, -1), (4, 8)),))
-    closet = World("closet", Shape(shapely.box(0, 0, 1.1, 2.2), "plaster"), start=Pose(0.55, 1, 1.5))
+    closet = World(
+        "closet", Shape(shapely.box(0, 0, 1.1, 2.2), "plaster"), start=Pose(0.55, 1, 1.5)
+    )
     agent = replace(paper, policy=spinning).agent()
     env = WallFollowingEnv(closet, backend="kinematic")
     observation, _ = env.reset(seed=0)

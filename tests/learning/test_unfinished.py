@@ -58,7 +58,7 @@ def test_a_controller_that_fails_its_check_replaces_none_in_a_sweep_too(tmp_path
         "followed_furnished": 1.0,
         "collided": 0.03,
     }
-    monkeypatch.setattr("sonargym.learning.train_wall.check_controller", lambda *_: shares)
+    monkeypatch.setattr("sonargym.learning.wall_attempts.check_controller", lambda *_: shares)
     monkeypatch.setattr(
         "sonargym.learning.train_wall.OptimiserSettings",
         lambda *sizes: OptimiserSettings(*sizes, pairs=2),

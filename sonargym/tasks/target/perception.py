@@ -20,7 +20,7 @@ INPUTS = (
 )
 GAP, BEARING, PACE = range(len(INPUTS))
 
-GATE = 0.8  # wanted gaps; an echo farther than this from the last one is not the walker's
+GATE = 0.65  # of the walker's distance; an echo this far from its last one is something else
 SAME_RANGE = 0.1  # wanted gaps; neighbouring sensors this alike both hear the walker
 PACE_RATE = 0.3  # the weight of each scan in the pace
 
@@ -68,7 +68,7 @@ def build_perception(robot: Robot, gap: float) -> TargetPerception:
 @kernel
 def _find_walker(scan: Scan, tracker: Tracker) -> complex:
     """The mean of the echo nearest to the last one, and of its neighbours at the same range."""
-    gate = GATE * tracker.wanted_gap
+    gate = GATE * max(tracker.wanted_gap, size(tracker.walker - scan.estimate.at))
     least = gate
     walker_range = -np.inf
     for reading in scan.readings:
