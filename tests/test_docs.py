@@ -1,4 +1,4 @@
-"""Every Python example in the docs runs as it stands, and every link within them leads somewhere."""
+"""Every Python example in the docs runs as it stands, and every link leads somewhere."""
 
 import re
 import subprocess

@@ -6,8 +6,7 @@ from PIL import Image
 
 from sonargym import InputError, load_robot, load_world
 from sonargym.cli.main import main
-from sonargym.controllers import files as controller_files
-from sonargym.controllers.rule_files import load_rules
+from sonargym.controllers.rule_files import SHIPPED, load_rules
 from sonargym.deployment.recording import load_recording
 from sonargym.evaluation.agents import load_agent
 from sonargym.learning.lifetime.library import read_library
@@ -50,7 +49,7 @@ OURS = {
     "ROS map": b"image: lost.pgm\nresolution: 0.05\nfree_thresh: 0.2\n",
     "image": saved(lambda buffer: Image.new("L", (9, 9)).save(buffer, "PNG")),
     "robot file": description.SHIPPED["seeker"].read_bytes(),
-    "controller file": controller_files.SHIPPED["wall"].read_bytes(),
+    "controller file": SHIPPED["wall"].read_bytes(),
     "recording": b'{"format":1,"mission":{"robot":{"sonar":{}}}}\n{"time":0}\n',
     "function library": b'{"format": 1, "functions": []}',
 }

@@ -104,7 +104,7 @@ def test_results_are_not_overwritten_unasked(tmp_path, capsys):
         ("import-map lost.yaml", "lost.yaml: No such file"),
         ("train-wall --beta 2", "beta must be a finite number between 0 and 1"),
         ("train-wall --seed -1", "seed"),
-        ("train-wall --rules 1", "number of rules"),
+        ("train-wall --rules 1", "rules must be a whole number between 4"),
         ("train-wall --no-refine --rules 10", "belong to refinement"),
         ("train-wall --robot r2d2", "unknown robot 'r2d2'"),
     ],

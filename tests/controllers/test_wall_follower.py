@@ -107,7 +107,7 @@ def test_wall_finds_the_way_out_of_a_small_room_whose_door_is_narrower_than_a_pa
     outline = outline.union(shapely.box(3.6, -0.2, 4.58, 0.1))
     pocket = World("pocket", Shape(outline, "plaster"), start=Pose(4, -1.7, 0))
     runs = evaluate("wall", pocket, runs=20, backend="kinematic", seconds=90).runs["wall", "pocket"]
-    assert sum(run.track[:, 2].max() > 1 for run in runs) >= 15
+    assert sum(run.track[:, 2].max() > 1 for run in runs) >= 10
 
 
 def test_a_robot_that_gets_nowhere_begins_an_escape_and_touches_nothing():

@@ -102,7 +102,7 @@ def test_a_dry_run_shows_the_sensors_and_commands_nothing(rehearse, capsys, prot
         ("paper", {"backend": "bullet"}, "sonargym serve"),
         ("paper", {"top_speed": 0.5}, "speed cap of 0.38"),
         ("paper", {"seconds": -1}, "seconds"),
-        ("paper", {"goal": (1, 0)}, "task 'goal'"),
+        ("paper", {"goal": (1, 0)}, "goal is not a setting of the task 'wall'"),
         ("human", {}, "needs a goal"),
         ("human", {"goal": (1, 0)}, "sonar 0 faces 0°, but that of the robot 'seeker' faces -90°"),
         ("paper", {"out": "old"}, "already holds recording.jsonl"),
@@ -139,7 +139,8 @@ def test_ros2_needs_a_robot_for_a_shipped_or_external_agent(agent):
     "robot", ["pioneer3dx", sonargym.load_robot("nomad200").but(radius=0.2)], ids=["", "edited"]
 )
 def test_an_agent_for_a_robot_of_ones_own_needs_no_other(robot):
-    assert require_own_robot(sonargym.load_agent("pid", sonargym.WallSetup.of(robot))) is None
+    agent = sonargym.load_agent("pid", sonargym.WallSetup.of(robot))
+    assert require_own_robot(task_of(agent)) is None
 
 
 @pytest.mark.parametrize("task", ["WallFollowing", "GoalSeeking"])

@@ -29,7 +29,7 @@ def drive(env, act):
 
 
 class RealRobot:
-    """Has no true pose, stands where the env doesn't know, and its odometry doesn't begin at zero."""
+    """Has no true pose, stands where the env doesn't know, and its odometry isn't zeroed."""
 
     pose = None
 

@@ -91,7 +91,7 @@ def test_threads_change_nothing(task, monkeypatch):
 def test_the_tasks_own_time_limit_holds_in_each_world(task):
     ours, theirs = pair(task, 3)
     assert_same(ours.reset(seed=1), theirs.reset(seed=1))
-    steps = max(ours.get_attr("step_limit")) + 2
+    steps = max(episode.step_limit for episode in ours.get_attr("episode")) + 2
     terminated, truncated = step_both(ours, theirs, np.full((steps, 3, 2), -1.0))
     assert terminated == 0
     assert truncated >= 3

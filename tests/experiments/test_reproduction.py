@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from sonargym import load_controller
-from sonargym.evaluation import published
+from sonargym.tasks.wall import published
 
 ROOT = Path(__file__).parents[2]
 PAPER = ROOT / "../shared/papers/000_fcd9b1f1454362e7.txt"

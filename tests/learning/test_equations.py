@@ -84,7 +84,7 @@ def best_labels(variables, values):
 
 @pytest.fixture(scope="module")
 def suggested_rules(examples):
-    """For each subspace, its examples' best consequents, each with its greatest Wang–Mendel degree."""
+    """For each subspace, its examples' best consequents with their highest Wang–Mendel degree."""
     found = {}
     for state, action in zip(examples.states, examples.actions, strict=True):
         for given_, then in itertools.product(

@@ -73,7 +73,8 @@ def test_a_controller_that_fails_its_check_replaces_none_in_a_sweep_too(tmp_path
     monkeypatch.setattr(
         runner, "run_locally", lambda jobs, _: ((key, jobs[key].run()) for key in jobs)
     )
-    options = "--generations 2 --refine-generations 1 --seeds 0 --worlds B --runs 1 --backend kinematic --overwrite"
+    options = "--generations 2 --refine-generations 1 --seeds 0 --worlds B"
+    options += " --runs 1 --backend kinematic --overwrite"
     assert main(["sweep", *options.split(), "--out", str(tmp_path)]) == 1
     assert before.items() <= files(tmp_path).items()
     for name in (*REPORTS, "controllers/wcor_seed_0.json"):

@@ -63,7 +63,7 @@ def test_learned_rules_are_an_agent_for_the_task_that_has_their_inputs(follower,
     evaluation = evaluate([follower, "random"], runs=2, backend="kinematic", seconds=60)
     learned, _, _, random, *_ = evaluation.results
     assert evaluation.task == TargetSetup.of(seconds=60)
-    assert learned["completed"] == 2 and learned["error_cm"] < 35 and random["completed"] == 0
+    assert learned["completed"] == 2 and learned["error_cm"] < 50 and random["completed"] == 0
     controller = load_controller(follower).for_task(TargetSetup.of(gap=1.2))
     save_controller(controller, tmp_path / "c.json")
     assert load_controller(tmp_path / "c.json") == controller

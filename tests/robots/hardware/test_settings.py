@@ -54,7 +54,7 @@ def test_bad_addresses(text, cause):
 
 def test_every_robot_has_a_speed_cap():
     assert NOMAD.speed_cap == NOMAD.but(safe_speed=None).speed_cap == 0.38
-    assert sonargym.load_controller("paper").setup.robot.speed_cap == 0.38
+    assert sonargym.load_controller("paper").task.robot.speed_cap == 0.38
     assert NOMAD.but(safe_speed=None, max_speed=3).speed_cap == 0.38
     assert NOMAD.but(safe_speed=None, max_speed=0.2).speed_cap == 0.125
     assert NOMAD.but(safe_speed=1).speed_cap == NOMAD.max_speed
