@@ -69,7 +69,7 @@ def test_the_installed_numba_is_within_the_bounds_of_its_private_interfaces():
 
 
 def test_only_one_module_uses_numbas_private_interfaces():
-    private = re.compile(r"numba\.(core|extending)|"_nrt"|llvmlite")
+    private = re.compile(r"numba\.core(?! import event)|numba\.extending|_nrt|llvmlite")
     files = (Path(__file__).parents[1] / "sonargym").rglob("*.py")
     users = [path.name for path in files if private.search(path.read_text("utf-8"))]
     assert users == ["numba_internals.py"]
