@@ -19,7 +19,7 @@ from sonargym import GoalSetup, load_world
 from sonargym.compiled import Floats, Points
 from sonargym.learning.lifetime.episodes import VARIABLES
 from sonargym.learning.lifetime.functions import Function
-from sonargym.learning.lifetime.operators import cross, mutate, new_stream, scatter, select
+from sonargym.learning.lifetime.operators import cross, initialise, mutate, new_stream, select
 from sonargym.learning.lifetime.scores import scorer
 from sonargym.learning.lifetime.search import FunctionSearch, Result
 from sonargym.learning.lifetime.ssga import Ssga, human_genome
@@ -111,7 +111,7 @@ def numpy_ssga(ssga: Ssga, function: Function, seed: int) -> float:
     for step in range(ssga.size + ssga.iterations):
         if step < ssga.size:
             member = step
-            scatter(stream, genomes[member])
+            initialise(stream, genomes[member])
         else:
             member, first, second = select(stream, scores)
             cross(stream, genomes[first], genomes[second], genomes[member])

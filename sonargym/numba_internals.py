@@ -23,7 +23,12 @@ _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 
 
 def jit(function: Callable[..., Any], fastmath: bool | set[str], inline: bool = False) -> Any:
-    """Compile a function on first use, and keep the machine code in our own disk cache."""
+    """Compile a function on first use, and keep the machine code in our own disk cache.
+
+    Args:
+        fastmath: LLVM's flags, or False for exact arithmetic.
+        inline: Whether callers include its code.
+    """
     dispatcher = numba.njit(function, fastmath=fastmath, forceinline=inline, nogil=True, **_OPTIONS)
     dispatcher._cache = _Cache(function)
     return dispatcher

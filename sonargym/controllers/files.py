@@ -59,7 +59,11 @@ def load_controller(name: str | os.PathLike[str], task: TaskName | None = None) 
 
 
 def load_file(path: Path) -> Controller | BareRules:
-    """Whatever a controller file holds."""
+    """Whatever a controller file holds.
+
+    Args:
+        path: A controller file, or a behaviour's.
+    """
     with opened(path) as content:
         if choose("task", content.get("task"), [*task_names(), NO_TASK]) == NO_TASK:
             file = RuleBaseFile.model_validate(content | {"task": NO_TASK})
@@ -96,7 +100,12 @@ def _schema(rules: type[Schema], task: type[Task]) -> Any:
 
 @checked
 def save_controller(controller: Controller, path: Path) -> None:
-    """Write a controller whose policy is rules to the file `path`."""
+    """Write a controller whose policy is rules to the file `path`.
+
+    Args:
+        controller: Its policy must be rules, since a file holds no code.
+        path: The file to write.
+    """
     write_text(path, controller_text(controller))
 
 

@@ -31,6 +31,7 @@ def infer(table: RuleTable, rows: Floats, work: Floats) -> bool:
     Args:
         rows: The inputs, shape (n, inputs).
         work: Shape (outputs + inputs + SCRATCH_ROWS, n or more). Row j gets output j.
+        table: The rules.
     """
     count = len(rows)
     inputs = len(table.lows)

@@ -49,7 +49,13 @@ class ControllerState(NamedTuple):
 def build_state(
     policy: Policy, task: Task, perception: PerceptionSettings, recovery: bool, safety: bool
 ) -> ControllerState:
-    """A new state. `recovery` and `safety` say whether it has those stages."""
+    """A new state. `recovery` and `safety` say whether it has those stages.
+
+    Args:
+        policy: What decides.
+        task: With the settings to run with.
+        perception: The settings of the task's perception.
+    """
     forward, turn = named_outputs(policy, task)
     actuation = task.actuation()
     wiring = Wiring.new(
@@ -100,6 +106,7 @@ def named_outputs(policy: Policy, task: Task) -> tuple[Output, Output]:
 
 @kernel
 def reset_controller(state: ControllerState) -> None:
+    """Forget the last run."""
     state.perception.reset()
     state.policy.restart()
     _reset_recovery(state.recovery)
@@ -108,7 +115,12 @@ def reset_controller(state: ControllerState) -> None:
 
 @inline_kernel
 def control(state: ControllerState, observation: Floats) -> tuple[float, float]:
-    """The action for a raw observation, in [-1, 1]²; NaN if the policy gives no number."""
+    """The action for a raw observation, in [-1, 1]²; NaN if the policy gives no number.
+
+    Args:
+        state: It is moved on by one control period.
+        observation: float32, with or without the ages.
+    """
     wiring = state.wiring
     state.perception.update(observation)
     own = state.perception.inputs

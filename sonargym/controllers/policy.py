@@ -75,7 +75,13 @@ class Policy:
 
     @staticmethod
     def act(parameters: Any, state: Any, inputs: Floats) -> tuple[float, float]:
-        """The outputs for one control period. It may change `state`."""
+        """The outputs for one control period. It may change `state`.
+
+        Args:
+            parameters: The vector, in the order of `bounds`. Don't change it.
+            state: `state_size` numbers that last from period to period.
+            inputs: Their values, in the order of `inputs` and in the units of docs/tasks.md.
+        """
         raise NotImplementedError
 
     @staticmethod
@@ -93,7 +99,11 @@ class Policy:
         return list(self.outputs)
 
     def with_parameters(self, parameters: Sequence[float]) -> Self:
-        """The same policy with another vector."""
+        """The same policy with another vector.
+
+        Args:
+            parameters: A value for each of `bounds`, in its order and units.
+        """
         changed = copy.copy(self)
         changed.parameters = self._checked(parameters)
         return changed

@@ -169,7 +169,13 @@ def _variable_entry(variable: Variable) -> dict[str, object]:
 
 
 def file_text(task: str, origin: dict[str, Any], entries: dict[str, Any]) -> str:
-    """JSON with a line for each key, variable and rule. A NaN in the origin becomes null."""
+    """JSON with a line for each key, variable and rule. A NaN in the origin becomes null.
+
+    Args:
+        task: Its name, or NO_TASK.
+        origin: How the rules were made.
+        entries: The rest of the file, by key.
+    """
 
     def text(value: object) -> str:
         if isinstance(value, list):
@@ -221,7 +227,11 @@ def save_rules(rule_base: RuleBase, path: Path, origin: dict[str, Any]) -> None:
 
 @checked
 def load_rules(name: str | os.PathLike[str]) -> RuleBase:
-    """The weighted rule base in a controller file, or of a shipped controller."""
+    """The weighted rule base in a controller file, or of a shipped controller.
+
+    Args:
+        name: A shipped name or a path.
+    """
     with opened(locate_controller(name)) as content:
         if rules_schema(content) is GoalRulesFile:
             raise InputError(

@@ -37,13 +37,19 @@ def safety_actions(action_filter: ActionFilter | None) -> int | None:
 
 @kernel
 def reset_filter(action_filter: ActionFilter | None) -> None:
+    """Forget the last run, if there is a filter."""
     if action_filter is not None:
         reset_safety_filter(action_filter.safety)
 
 
 @kernel
 def filter_action(action_filter: ActionFilter, forward: float, turn: float) -> tuple[float, float]:
-    """The action to take, for one in [-1, 1]². The filter's scan must hold the latest readings."""
+    """The action to take, for one in [-1, 1]². The filter's scan must hold the latest readings.
+
+    Args:
+        forward: The action's first number; see `Actuation`.
+        turn: The turn rate, as a share of the robot's most.
+    """
     safety, actuation = action_filter
     measured = safety.memory.scan.estimate.speed
     speed, turn_rate = command_for(actuation, measured, forward, turn)
@@ -65,6 +71,8 @@ def filter_after(
 
     Args:
         readings: A raw observation without the task's own fields.
+        forward: The action's first number; see `Actuation`.
+        turn: The turn rate, as a share of the robot's most.
     """
     forward = clip(forward, -1.0, 1.0)
     turn = clip(turn, -1.0, 1.0)

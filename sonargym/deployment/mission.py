@@ -15,7 +15,7 @@ from sonargym.robots.description import Robot
 from sonargym.tasks.catalog import task_class, task_classes
 from sonargym.tasks.task import StoredSettings, Task
 from sonargym.worlds.catalog import WorldLike
-from sonargym.worlds.circuit import NOMAD_OFFSET
+from sonargym.worlds.scale import NOMAD_OFFSET
 from sonargym.worlds.world import Shape, World
 
 

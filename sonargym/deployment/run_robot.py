@@ -38,7 +38,7 @@ from sonargym.output.folder import REPORT_FILES, OutputFolder, claim_folder, new
 from sonargym.robots.description import RobotLike
 from sonargym.robots.hardware.address import Address, is_address
 from sonargym.robots.hardware.backend import HardwareBackend
-from sonargym.robots.hardware.guard import LATE, patience
+from sonargym.robots.hardware.guard import LATE, max_pause
 from sonargym.robots.hardware.link import RobotFault
 from sonargym.tasks.catalog import TaskName, choose_task
 from sonargym.tasks.goal.task import Goal, GoalSetup
@@ -157,7 +157,7 @@ def _drive(
     yield None
     period = env.robot.period
     ends_at = None
-    with closing(Watchdog(agent, LATE * period + patience(env.robot))) as watchdog:
+    with closing(Watchdog(agent, LATE * period + max_pause(env.robot))) as watchdog:
         while ends_at is None or env.reading.time < ends_at - period / 2:
             action = watchdog.act(observation)
             observation, _, is_over, _, _ = env.step(np.array(action))

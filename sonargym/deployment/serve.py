@@ -14,11 +14,11 @@ from sonargym.output.folder import optional_folder
 from sonargym.robots.backend import Start
 from sonargym.robots.description import RobotLike, load_robot
 from sonargym.robots.hardware.address import Address
-from sonargym.robots.hardware.stand_in import StandIn
+from sonargym.robots.hardware.simulated_robot import SimulatedRobot
 from sonargym.tasks.track import TRACK_COLUMNS
 from sonargym.tasks.wall.task import Side, WallSetup
 from sonargym.worlds.catalog import WorldLike, load_world
-from sonargym.worlds.starts import facing
+from sonargym.worlds.starts import start_for_side
 
 if TYPE_CHECKING:
     from sonargym.robots.hardware.nomad_server import NomadServer
@@ -33,6 +33,13 @@ def open_server(
     """A server whose robot stands at the world's start. It works while `spin` is being called.
 
     The arguments are those of `serve`.
+
+    Args:
+        backend: The address to serve at.
+        world: A name, a file or a `World`.
+        robot: A shipped name, a file or a `Robot`.
+        side: The wall that the robot starts beside.
+        seed: Of its noise.
     """
     address = Address.parse(backend)
     robot = address.fitted(load_robot(robot))
@@ -41,16 +48,16 @@ def open_server(
     )
     world = load_world(world, task.scale)
     # Goals are measured from this pose.
-    start = facing(world.start_beside_wall(robot.radius, task.offset), task.side)
-    world.require_room(start.x, start.y, robot.radius, "the start")
-    stand_in = StandIn(robot, Start(world, start, seed))
+    start = start_for_side(world.start_beside_wall(robot.radius, task.offset), task.side)
+    world.require_clearance(start.x, start.y, robot.radius, "the start")
+    simulated = SimulatedRobot(robot, Start(world, start, seed))
     if address.protocol == "ros2":
         from sonargym.robots.hardware.ros2_server import Ros2Server
 
-        return Ros2Server(address, stand_in)
+        return Ros2Server(address, simulated)
     from sonargym.robots.hardware.nomad_server import NomadServer
 
-    return NomadServer(address, stand_in)
+    return NomadServer(address, simulated)
 
 
 @checked
@@ -65,7 +72,7 @@ def serve(
     out: str | os.PathLike[str] | None = None,
     overwrite: bool = False,
     ready: Callable[[str], None] = lambda address: None,
-) -> StandIn:
+) -> SimulatedRobot:
     """Serve until a signal comes or the time is up; returns the simulated robot.
 
     Args:
@@ -87,11 +94,11 @@ def serve(
     ):
         with suppress(KeyboardInterrupt):
             ready(server.address)
-            while server.stand_in.reading.time < seconds:
+            while server.simulated.reading.time < seconds:
                 server.spin()
         if folder:
             with folder.replacing() as staged:
                 header = ",".join(TRACK_COLUMNS)
-                track = server.stand_in.track
+                track = server.simulated.track
                 np.savetxt(staged / TRACK_NAME, track, "%.6f", ",", header=header, comments="")
-    return server.stand_in
+    return server.simulated

@@ -107,13 +107,18 @@ class RobotEnv(gymnasium.Env[Floats, Floats]):
     def reset(
         self, *, seed: Natural | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Floats, dict[str, Any]]:
-        """Begin an episode. With `options={"pose": (x, y, heading)}`, it begins exactly there."""
+        """Begin an episode. With `options={"pose": (x, y, heading)}`, it begins exactly there.
+
+        Args:
+            seed: Of the world's choice, the start and the noise.
+            options: "pose" is x and y in metres, and the heading in radians.
+        """
         given = _given_pose(options or {})
         super().reset(seed=seed)
         self.world = self.worlds[self.np_random.integers(len(self.worlds))]
         noise_seed = int(self.np_random.integers(2**63))
         if given:
-            self.world.require_room(given.x, given.y, self.robot.radius, "the pose")
+            self.world.require_clearance(given.x, given.y, self.robot.radius, "the pose")
         pose = given or self.task.random_start_in(self.world, self.np_random)
         pose = pose or self._scattered_start()
         start = Start._make((self.world, pose, noise_seed))  # unchecked: vector envs reset in step

@@ -15,7 +15,7 @@ from sonargym.evaluation.agents import Agent
 from sonargym.evaluation.external import blame
 from sonargym.tasks.task import Task
 from sonargym.tasks.track import COMPLETED, ERROR, OUTCOMES, RUNNING, TRACK_COLUMNS
-from sonargym.worlds.memory import per_world
+from sonargym.worlds.cache import per_world
 from sonargym.worlds.world import World
 
 
@@ -29,7 +29,13 @@ class Run(NamedTuple):
 
 
 def run_seed(seed: int, world: World, number: int) -> int:
-    """The env's seed for a run. Every agent gets the same, whatever other worlds are listed."""
+    """The env's seed for a run. Every agent gets the same, whatever other worlds are listed.
+
+    Args:
+        seed: The evaluation's.
+        world: Counts by its name and layout.
+        number: Of the run in that world, from 0.
+    """
     return int(np.random.SeedSequence([seed, _world_key(world), number]).generate_state(1)[0])
 
 

@@ -31,7 +31,13 @@ PASS_MARKS = (
 
 
 def check_controller(controller: Controller, task: WallSetup, rng: Generator) -> dict[str, float]:
-    """The share of runs completed in each family, and `collided`, the share of all that did so."""
+    """The share of runs completed in each family, and `collided`, the share of all that did so.
+
+    Args:
+        controller: What is checked.
+        task: The one that it was trained for.
+        rng: Draws the worlds.
+    """
 
     def outcome(numbered: tuple[int, tuple[WallSetup, World]]) -> int:
         seed, (task, world) = numbered

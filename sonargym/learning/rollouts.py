@@ -68,7 +68,7 @@ def rollout(
     task = task or controller.task
     world = task.load_world(world)
     start = start or Pose(*map(float, task.start(world)))
-    world.require_room(start.x, start.y, task.robot.radius, "the start")
+    world.require_clearance(start.x, start.y, task.robot.radius, "the start")
     scenario = build_scenario(controller, task, world, start=start)
     outcome, rows = drive(scenario, start, seed)
     track = scenario.track[:rows].copy()
@@ -115,7 +115,13 @@ def build_scenario(
 
 @kernel
 def drive(scenario: Scenario, start: Pose, seed: int) -> tuple[int, int]:
-    """Drive until the run ends or is cut short; returns its outcome and the rows of its track."""
+    """Drive until the run ends or is cut short; returns its outcome and the rows of its track.
+
+    Args:
+        scenario: Its `track` and `inputs` are filled in.
+        start: m and rad.
+        seed: Of the sensors' noise and the odometry's errors.
+    """
     controller, simulation, episode, actuation, bounds, observation, track, inputs = scenario
     body = simulation.body
     place(simulation, episode.walls, start, seed)
@@ -150,7 +156,13 @@ def drive(scenario: Scenario, start: Pose, seed: int) -> tuple[int, int]:
 
 @kernel
 def drive_cost(scenario: Scenario, start: Pose, seed: int) -> tuple[float, int]:
-    """Drive once; returns the task's cost and the rows of the track."""
+    """Drive once; returns the task's cost and the rows of the track.
+
+    Args:
+        scenario: Its `track` and `inputs` are filled in.
+        start: m and rad.
+        seed: Of the sensors' noise and the odometry's errors.
+    """
     outcome, rows = drive(scenario, start, seed)
     takeovers = interventions(scenario.controller.recovery)
     return scenario.episode.cost(scenario.track[:rows], outcome, takeovers), rows

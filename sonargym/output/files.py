@@ -66,7 +66,7 @@ def locked(lock_file: Path, guarded: Path, wait: bool = False) -> Iterator[None]
         lock.release()
 
 
-def companion(path: Path, suffix: str) -> Path:
+def hidden_sibling(path: Path, suffix: str) -> Path:
     """A hidden name beside a file, which is short however long the file's own is.
 
     Args:
@@ -89,8 +89,8 @@ def claim_files(paths: Sequence[Path], overwrite: bool) -> Iterator[list[Path]]:
     try:
         _require_files(paths)
         first.parent.mkdir(parents=True, exist_ok=True)
-        transaction = Transaction(first.parent, companion(first, ".tmp").name)
-        with locked(companion(first, ".lock"), first), transaction.staging() as staged:
+        transaction = Transaction(first.parent, hidden_sibling(first, ".tmp").name)
+        with locked(hidden_sibling(first, ".lock"), first), transaction.staging() as staged:
             existing = [path for path in paths if os.path.lexists(path)]
             if existing and not overwrite:
                 advice = "choose another name, or pass --overwrite"

@@ -69,6 +69,7 @@ def build_scan(robot: Robot, mirror: float = 1.0) -> Scan:
 
 @kernel
 def reset_scan(scan: Scan) -> None:
+    """Begin dead reckoning anew, at rest at the origin."""
     estimate = scan.estimate
     estimate.at = 0j
     estimate.heading = 0.0
@@ -99,7 +100,14 @@ def take_scan(scan: Scan, ranges: Floats, ages: Floats, step: Pose, speed: float
 
 @kernel
 def place_readings(scan: Scan, ranges: Floats, step: Pose, speed: float, turn_rate: float) -> None:
-    """Move on by `step`, and place each fresh reading where the robot was, going by its age."""
+    """Move on by `step`, and place each fresh reading where the robot was, going by its age.
+
+    Args:
+        ranges: m, for each sensor.
+        step: The odometry's since the last call, m and rad.
+        speed: m/s.
+        turn_rate: rad/s.
+    """
     estimate, readings = scan
     moved = complex(step.x, estimate.mirror * step.y)
     mean_speed = 0.5 * (estimate.speed + speed)

@@ -30,6 +30,7 @@ TaskName = Annotated[str, OneOf("task", task_names())]
 
 
 def task_class(name: object) -> type[Task]:
+    """The class of the task with that name, in any letter case."""
     return KNOWN_TASKS[choose("task", name, task_names())]
 
 

@@ -21,7 +21,12 @@ MAX_STEP_SECONDS = 4.0  # a real robot's period can run late; no step is longer 
 
 
 def reading_bounds(robot: Robot, is_timed: bool) -> Floats:
-    """The lowest and the highest values of the fields before the task's own, shape (2, n)."""
+    """The lowest and the highest values of the fields before the task's own, shape (2, n).
+
+    Args:
+        robot: Has the ranges and the speeds.
+        is_timed: Whether the ages are among the fields.
+    """
     sensors = len(robot.sonar.sensors)
     step = MAX_STEP_SECONDS * robot.max_speed
     ranges = [(0.0, robot.sonar.max_range)] * sensors
@@ -31,7 +36,12 @@ def reading_bounds(robot: Robot, is_timed: bool) -> Floats:
 
 
 def raw_bounds(task: Task, is_timed: bool) -> Floats:
-    """The lowest and the highest raw observation, shape (2, n)."""
+    """The lowest and the highest raw observation, shape (2, n).
+
+    Args:
+        task: Has the robot, and perhaps fields of its own.
+        is_timed: Whether the ages are among the fields.
+    """
     fields = np.array(task.field_bounds, np.float32).reshape(-1, 2)
     return np.hstack([reading_bounds(task.robot, is_timed), fields.T])
 

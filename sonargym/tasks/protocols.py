@@ -28,19 +28,39 @@ class Episode(Protocol):
         """Start a run at the true pose `start`, where the odometry reads `odometry`."""
 
     def observe(self, odometry: Pose, observation: Floats) -> None:
-        """Fill in the task's own fields, at the end of an observation."""
+        """Fill in the task's own fields, at the end of an observation.
+
+        Args:
+            odometry: m and rad, since the reset.
+            observation: A raw one, whose other fields are already set.
+        """
 
     def reward(self, pose: Pose, time: float, bumped: bool) -> tuple[float, bool]:
-        """The reward of a step that ends at the true `pose` after `time` s, and if it succeeded."""
+        """The reward of a step that ends at the true `pose` after `time` s, and if it succeeded.
+
+        Args:
+            bumped: Whether the robot touched something in the step.
+        """
 
     def reward_on_robot(self, odometry: Pose, bumped: bool) -> tuple[float, bool]:
         """What `reward` gives on a real robot, whose true pose is unknown."""
 
     def judge(self, track: Floats, bumped: bool) -> int:
-        """The run's outcome so far. It is called after every step, with the track up to there."""
+        """The run's outcome so far. It is called after every step, with the track up to there.
+
+        Args:
+            track: A row of TRACK_COLUMNS for each period, from the start.
+            bumped: Whether the robot touched something in the last step.
+        """
 
     def cost(self, track: Floats, outcome: int, interventions: int) -> float:
-        """What optimisers minimise, for a run that is over or was cut short."""
+        """What optimisers minimise, for a run that is over or was cut short.
+
+        Args:
+            track: A row of TRACK_COLUMNS for each period, from the start.
+            outcome: What `judge` last gave, or ERROR.
+            interventions: How often recovery took over.
+        """
 
 
 class Perception(Protocol):
@@ -79,4 +99,9 @@ class Recovery(Protocol):
     def reset(self) -> None: ...
 
     def steer(self, perception: Any, forward: float, turn: float) -> tuple[float, float]:
-        """The action to take, given the policy's, and the perception of the same task."""
+        """The action to take, given the policy's, and the perception of the same task.
+
+        Args:
+            forward: The action's first number, not yet clamped.
+            turn: The turn rate, as a share of the robot's most.
+        """

@@ -16,7 +16,7 @@ from sonargym.storage import Schema
 from sonargym.tasks.actions import Actuation, speed_outputs
 from sonargym.tasks.protocols import Episode, Perception, Recovery
 from sonargym.worlds.catalog import WorldLike
-from sonargym.worlds.circuit import Scale
+from sonargym.worlds.scale import Scale
 from sonargym.worlds.world import World
 
 KNOWN_TASKS: dict[str, type["Task"]] = {}  # every subclass that has a name of its own
@@ -210,7 +210,12 @@ class Task(ABC):
 
     @abstractmethod
     def load_world(self, world: WorldLike, is_simulated: bool = True) -> World:
-        """The world, checked to suit the task. A real robot is not held to its walls."""
+        """The world, checked to suit the task. A real robot is not held to its walls.
+
+        Args:
+            world: A name, a file or a `World`.
+            is_simulated: False for a real robot.
+        """
 
     @abstractmethod
     def start(self, world: World) -> Pose:
@@ -229,7 +234,12 @@ class Task(ABC):
 
     @abstractmethod
     def measure(self, world: World, track: Floats) -> dict[str, float]:
-        """The metrics of a completed run, by the keys of `columns`."""
+        """The metrics of a completed run, by the keys of `columns`.
+
+        Args:
+            world: Where it was driven.
+            track: A row of TRACK_COLUMNS for each period, in SI units and radians.
+        """
 
     def published(self, world: World) -> Mapping[str, float]:
         """A paper's figures for these settings in that world, by the keys of `columns`."""

@@ -10,7 +10,6 @@ from sonargym.arguments import checked
 from sonargym.errors import InputError
 from sonargym.file_kinds import expecting
 from sonargym.storage import locate, shipped
-from sonargym.worlds.circuit import NOMAD_SCALE, Scale
 from sonargym.worlds.clutter import cluttered_world, size_at
 from sonargym.worlds.files import parse_world, read_world
 from sonargym.worlds.furnished import furnished_world
@@ -18,6 +17,7 @@ from sonargym.worlds.generator import generate_world
 from sonargym.worlds.images import IMAGE_SUFFIXES
 from sonargym.worlds.maps import map_world
 from sonargym.worlds.occupancy import is_ros_map, read_ros_map
+from sonargym.worlds.scale import NOMAD_SCALE, Scale
 from sonargym.worlds.world import World
 from sonargym.yaml_file import YamlFile
 

@@ -1,44 +1,20 @@
 """The circuit that a wall follower is to drive: the edge of the free space, shrunk."""
 
 import math
-from typing import Annotated, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import shapely
 
-from sonargym.arguments import Within
 from sonargym.compiled import Floats
 from sonargym.errors import InputError
-from sonargym.worlds.memory import per_world
+from sonargym.worlds.cache import per_world
+from sonargym.worlds.scale import Scale
 from sonargym.worlds.shapes import Geometries
 from sonargym.worlds.world import World
 
-NOMAD_RADIUS = 0.265  # m
-NOMAD_OFFSET = 0.775  # m from the Nomad's centre to the wall that it follows
 SHRINK = 0.5  # m taken off the free space, so the circuit enters every passage wider than 1 m
 SPACING = 0.05  # m between the points of a circuit, at most
-
-Factor = Annotated[float, Within(0.001, 1000)]
-
-
-class Scale(NamedTuple):
-    """The factors that turn the Nomad's lengths into those of another robot or wall distance."""
-
-    body: Factor  # the ratio of the radii; it scales gaps and passages
-    reach: Factor  # the ratio of the distances from centre to wall; it scales all other lengths
-
-    @classmethod
-    def of(cls, radius: float, wall_distance: float) -> "Scale":
-        """The scale of a robot.
-
-        Args:
-            radius: The robot's radius, in metres.
-            wall_distance: The distance that it keeps from its hull to the wall, in metres.
-        """
-        return cls(radius / NOMAD_RADIUS, (radius + wall_distance) / NOMAD_OFFSET)
-
-
-NOMAD_SCALE = Scale(1.0, 1.0)
 
 
 class Circuit(NamedTuple):

@@ -14,8 +14,8 @@ from shapely import Polygon, affinity
 
 from sonargym.arguments import Seed, checked
 from sonargym.plane import Pose
-from sonargym.worlds.circuit import NOMAD_RADIUS, Factor, Scale
 from sonargym.worlds.placing import scaled
+from sonargym.worlds.scale import NOMAD_RADIUS, Factor, Scale
 from sonargym.worlds.world import Shape, World, circle
 
 SEEKER_RADIUS = 0.14  # m

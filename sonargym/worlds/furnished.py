@@ -12,9 +12,9 @@ import shapely
 from numpy.random import Generator
 from shapely import Polygon, affinity
 
-from sonargym.worlds.circuit import NOMAD_SCALE, Scale
 from sonargym.worlds.generator import floor_plan
 from sonargym.worlds.placing import placed, scaled
+from sonargym.worlds.scale import NOMAD_SCALE, Scale
 from sonargym.worlds.starts import start_in_largest_area
 from sonargym.worlds.world import Shape, World
 

@@ -17,9 +17,10 @@ from shapely import Polygon, affinity
 
 from sonargym.arguments import Seed, checked
 from sonargym.compiled import Floats
-from sonargym.worlds.circuit import NOMAD_OFFSET, NOMAD_RADIUS, NOMAD_SCALE, Scale, rings
+from sonargym.worlds.circuit import rings
 from sonargym.worlds.materials import CRITICAL_ANGLE_DEG
 from sonargym.worlds.placing import placed, scaled
+from sonargym.worlds.scale import NOMAD_OFFSET, NOMAD_RADIUS, NOMAD_SCALE, Scale
 from sonargym.worlds.world import Shape, World, circle
 
 MAX_GAP = 0.8  # m; the widest opening that a robot is to drive past

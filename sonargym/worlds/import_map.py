@@ -10,7 +10,6 @@ from sonargym.errors import InputError
 from sonargym.file_kinds import expecting
 from sonargym.output.files import claim_files
 from sonargym.plane import Pose
-from sonargym.worlds.circuit import NOMAD_SCALE, Scale
 from sonargym.worlds.files import write_world
 from sonargym.worlds.images import IMAGE_SUFFIXES
 from sonargym.worlds.maps import map_world
@@ -24,6 +23,7 @@ from sonargym.worlds.occupancy import (
     read_ros_map,
 )
 from sonargym.worlds.preview import draw_preview
+from sonargym.worlds.scale import NOMAD_SCALE, Scale
 from sonargym.worlds.world import World
 from sonargym.yaml_file import YamlFile
 

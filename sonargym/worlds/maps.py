@@ -11,11 +11,11 @@ from sonargym.compiled import Points
 from sonargym.errors import InputError
 from sonargym.plane import Pose
 from sonargym.storage import blaming
-from sonargym.worlds.circuit import NOMAD_RADIUS, Scale
 from sonargym.worlds.limits import exceeded_limit
 from sonargym.worlds.occupancy import Occupancy
 from sonargym.worlds.pillars import SPECK_RADIUS, Circle, fit_pillar
 from sonargym.worlds.regions import choose_region
+from sonargym.worlds.scale import NOMAD_RADIUS, Scale
 from sonargym.worlds.shapes import extent, polygons, xy
 from sonargym.worlds.starts import start_in_largest_area
 from sonargym.worlds.straightening import DECIMALS, straighten
@@ -52,7 +52,7 @@ def map_world(
         description = f"{TRACED} {source.name}."
         world = World(source.stem, boundary, tuple(obstacles), description=description)
         if start:
-            world.require_room(start.x, start.y, NOMAD_RADIUS * scale.body, "the start")
+            world.require_clearance(start.x, start.y, NOMAD_RADIUS * scale.body, "the start")
         return replace(world, start=start or start_in_largest_area(world, scale))
 
 

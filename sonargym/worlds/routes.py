@@ -8,7 +8,7 @@ import numpy as np
 from sonargym.compiled import Floats, kernel
 from sonargym.plane import length
 from sonargym.records import Record
-from sonargym.worlds.memory import per_world
+from sonargym.worlds.cache import per_world
 from sonargym.worlds.shapes import extent
 from sonargym.worlds.walls import Walls, distance_to_walls
 from sonargym.worlds.world import World

@@ -6,8 +6,9 @@ import shapely
 
 from sonargym.errors import InputError
 from sonargym.plane import Pose, compose, wrap
-from sonargym.worlds.circuit import NOMAD_OFFSET, NOMAD_RADIUS, SHRINK, Scale
-from sonargym.worlds.memory import per_world
+from sonargym.worlds.cache import per_world
+from sonargym.worlds.circuit import SHRINK
+from sonargym.worlds.scale import NOMAD_OFFSET, NOMAD_RADIUS, Scale
 from sonargym.worlds.walls import cast
 from sonargym.worlds.world import World
 
@@ -18,7 +19,7 @@ CLEAR_AHEAD = 1.5  # m of clear way in front of a start, for the Nomad
 BESIDE = 1.0  # m, at any scale; a start with a wall this near on its right is meant to be beside it
 
 
-def facing(start: Pose, side: str) -> Pose:
+def start_for_side(start: Pose, side: str) -> Pose:
     """The start, turned round if the wall is to be on the left.
 
     Args:

@@ -97,7 +97,7 @@ class World:
         distance = self._outline.distance(shapely.Point(x, y))
         return distance if shapely.contains_xy(self.free_space, x, y) else -distance
 
-    def require_room(self, x: float, y: float, radius: float, what: str) -> None:
+    def require_clearance(self, x: float, y: float, radius: float, what: str) -> None:
         """Raise `InputError` if a robot at a point would overlap a wall.
 
         Args:

@@ -19,10 +19,10 @@ class Rehearsal:
     def __init__(self, backend, robot, world):
         self.robot = robot
         self.server = open_server(backend, world, robot, "right", 0)
-        self.address, self.stand_in = self.server.address, self.server.stand_in
+        self.address, self.simulated = self.server.address, self.server.simulated
         self.commands = []  # (time, speed, turn rate)
         self.stall = 0.0  # the longest that the machine kept this process waiting
-        self._obey, self.stand_in.command = self.stand_in.command, self._note
+        self._obey, self.simulated.command = self.simulated.command, self._note
         self._is_over = threading.Event()
         self._thread = threading.Thread(target=self._spin)
         self._thread.start()

@@ -91,7 +91,7 @@ def test_a_server_that_dies(rehearse, protocol, cause):
     rehearsal = rehearse(protocol)
     run_into(rehearsal, rehearsal.close, cause)
     if protocol == "nomad":  # no stop can be sent, so the time-out that was set has to do
-        assert rehearsal.stand_in.timeout == 1
+        assert rehearsal.simulated.timeout == 1
 
 
 def test_corrupt_frames(rehearse):
@@ -106,17 +106,17 @@ def test_corrupt_frames(rehearse):
 
 def test_reversed_motors(rehearse):
     rehearsal = rehearse("ros2")
-    stand_in = rehearsal.stand_in
+    simulated = rehearsal.simulated
     publish = rehearsal.server.publish_odometry
 
     def publish_backwards(stamp, turn_rate):
         """The simulator can't reverse, so its odometry is mirrored, but not its twist."""
-        reading = stand_in.reading
-        stand_in.reading = reading._replace(
+        reading = simulated.reading
+        simulated.reading = reading._replace(
             odometry=reading.odometry._replace(x=-reading.odometry.x)
         )
         publish(stamp, turn_rate)
-        stand_in.reading = reading
+        simulated.reading = reading
 
     rehearsal.server.publish_odometry = publish_backwards
     with pytest.raises(RobotFault, match="motors reversed"):
@@ -126,8 +126,8 @@ def test_reversed_motors(rehearse):
 
 def test_a_reversed_turn(rehearse):
     rehearsal = rehearse("nomad")
-    obey = rehearsal.stand_in.command
-    rehearsal.stand_in.command = lambda speed, turn_rate: obey(speed, -turn_rate)
+    obey = rehearsal.simulated.command
+    rehearsal.simulated.command = lambda speed, turn_rate: obey(speed, -turn_rate)
     with pytest.raises(RobotFault, match="turns the other way"):
         run_robot(lambda _: (0, 0.5), rehearsal.address, robot=rehearsal.robot, seconds=20)
     assert rehearsal.seconds_to_stop(rehearsal.first_motion) < 2
@@ -140,7 +140,7 @@ def test_pushing_against_what_gives_no_echo(rehearse):
     )
     with pytest.raises(RobotFault, match="pushing against an obstacle"):
         run_robot(lambda _: (1, 0), rehearsal.address, robot=rehearsal.robot, seconds=20)
-    assert rehearsal.stand_in.bumps
+    assert rehearsal.simulated.bumps
 
 
 def test_ranges_in_centimetres(rehearse):

@@ -89,8 +89,8 @@ def test_a_served_nomad_steers_as_slowly_as_it_was_told_to(rehearse, options, de
             lambda: link.motion.turn_rate > 0.999 * NOMAD.max_turn_rate,
             (0.0, NOMAD.max_turn_rate),
         )
-    seconds, _, _, heading, _ = rehearsal.stand_in.track[2]
-    assert math.degrees(heading - rehearsal.stand_in.track[0][3]) == pytest.approx(
+    seconds, _, _, heading, _ = rehearsal.simulated.track[2]
+    assert math.degrees(heading - rehearsal.simulated.track[0][3]) == pytest.approx(
         degrees * seconds**2 / 2, rel=0.1
     )
 
@@ -99,7 +99,7 @@ def test_a_nomad_dates_its_ranges_over_tcp_even_at_rest(rehearse):
     rehearsal = rehearse("nomad", NOMAD.without_noise())
     with link_to(rehearsal) as link:
         exchange_until(
-            link, lambda: rehearsal.stand_in.reading.time > 1.5 and np.ptp(link.range_times) > 0.59
+            link, lambda: rehearsal.simulated.reading.time > 1.5 and np.ptp(link.range_times) > 0.59
         )
         assert np.diff(link.range_times) % 0.64 == pytest.approx(0.04, abs=0.003)
 
@@ -119,14 +119,14 @@ def test_a_served_pioneer_is_read_from_each_of_its_sources(rehearse, source):
     rehearsal = rehearse("ros2", sonargym.load_robot("pioneer3dx").without_noise())
     with link_to(rehearsal, source) as link:
         exchange_until(link, lambda: math.isfinite(link.range_times.min() + link.motion.time))
-        assert link.ranges == pytest.approx(rehearsal.stand_in.reading.ranges, abs=1e-5)
+        assert link.ranges == pytest.approx(rehearsal.simulated.reading.ranges, abs=1e-5)
 
 
 @pytest.mark.usefixtures("_one_range_type")
 def test_a_sensor_that_reads_zero_names_the_setting_that_accepts_it(rehearse):
     rehearsal = rehearse("ros2")
-    rehearsal.stand_in.catch_up = lambda catch_up=rehearsal.stand_in.catch_up: (
-        catch_up() or rehearsal.stand_in.reading.ranges.put(0, 0.0)
+    rehearsal.simulated.catch_up = lambda catch_up=rehearsal.simulated.catch_up: (
+        catch_up() or rehearsal.simulated.reading.ranges.put(0, 0.0)
     )
     with link_to(rehearsal) as link:
         exchange_until(link, lambda: "/sonar_0 reads 0" in link.why_stale(0))

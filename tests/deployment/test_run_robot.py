@@ -67,7 +67,7 @@ def test_only_a_run_that_gets_under_way_replaces_an_older_one(rehearse):
 
 def test_a_small_robot_is_served_at_the_start_that_its_goals_are_measured_from(rehearse):
     rehearsal = rehearse("ros2", sonargym.load_robot("seeker"), "F")
-    assert rehearsal.stand_in._simulator.pose[:2] == pytest.approx(
+    assert rehearsal.simulated._simulator.pose[:2] == pytest.approx(
         sonargym.load_world("F").start[:2]
     )
 
@@ -78,7 +78,7 @@ def test_a_goal_is_reached_over_ros2(rehearse):
         "human", rehearsal.address, robot="seeker", goal=(0.4, 0.05), seconds=20, out="run"
     )
     assert recording.ending.outcome == "goal"
-    assert 0.15 < rehearsal.stand_in.reading.odometry.x < 0.4
+    assert 0.15 < rehearsal.simulated.reading.odometry.x < 0.4
     _, recorded, actions = replay("run", "human")
     assert np.array_equal(actions, recorded)
 

@@ -5,7 +5,8 @@ import pytest
 import shapely
 
 from sonargym import InputError, load_world
-from sonargym.worlds.circuit import NOMAD_SCALE, SPACING, Scale, circuits
+from sonargym.worlds.circuit import SPACING, circuits
+from sonargym.worlds.scale import NOMAD_SCALE, Scale
 from sonargym.worlds.world import Shape, World, circle
 
 

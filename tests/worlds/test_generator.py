@@ -3,9 +3,10 @@ import pytest
 import shapely
 
 from sonargym import generate_world, load_world
-from sonargym.worlds.circuit import NOMAD_SCALE, Scale, circuits
+from sonargym.worlds.circuit import circuits
 from sonargym.worlds.generator import MAX_GAP, MIN_CORNER_DEG, MIN_PASSAGE
 from sonargym.worlds.materials import CRITICAL_ANGLE_DEG
+from sonargym.worlds.scale import NOMAD_SCALE, Scale
 
 
 @pytest.fixture(scope="module")

@@ -16,7 +16,7 @@ from sonargym.envs.checks import checked_action
 from sonargym.errors import InputError, choose, require_within
 from sonargym.evaluation.agents import Agent
 from sonargym.evaluation.reports.trace import Trace, trace_of
-from sonargym.evaluation.reports.video_frames import Moment, Painter
+from sonargym.evaluation.reports.video_frames import FrameData, FrameRenderer
 from sonargym.evaluation.results import Evaluation
 from sonargym.evaluation.runs import env_for, run_once, run_seed
 from sonargym.output.files import claim_files
@@ -93,7 +93,7 @@ def _film(
         recorder.note(Trace(remark=replay.outcome))
     shown = env.world if env.task.uses_goals else replace(env.world, goals=())
     label = f"{agent} (unfinished)" if evaluation.mark(agent) else agent
-    painter = Painter(shown, env.robot, replay.track, f"{label} in {world}")
+    painter = FrameRenderer(shown, env.robot, replay.track, f"{label} in {world}")
     first, *others = map(painter.paint, recorder.moments)
     frame_ms = 1000 * stride * env.robot.period / SPEED_UP
     frame_ms = min(max(frame_ms, SHORTEST_FRAME_MS), LONGEST_FRAME_MS)
@@ -111,7 +111,7 @@ class _RecordingAgent:
         self._env = env
         self._stride = stride
         self._steps = 0
-        self.moments: list[Moment] = []
+        self.moments: list[FrameData] = []
 
     @property
     def safety_actions(self) -> int | None:
@@ -129,4 +129,4 @@ class _RecordingAgent:
         return action
 
     def note(self, trace: Trace) -> None:
-        self.moments.append(Moment(self._steps, self._env.reading.ranges, trace))
+        self.moments.append(FrameData(self._steps, self._env.reading.ranges, trace))

@@ -60,7 +60,7 @@ PALETTE = (
 )
 
 
-class Moment(NamedTuple):
+class FrameData(NamedTuple):
     """What one frame shows."""
 
     step: int  # the row of the track
@@ -68,7 +68,7 @@ class Moment(NamedTuple):
     trace: Trace  # what the controller perceived, and which of its rules fired
 
 
-class Painter:
+class FrameRenderer:
     """Draws the frames of one run. The view stands still until the robot nears its edge.
 
     Args:
@@ -93,7 +93,7 @@ class Painter:
         self._follows_robot = zoom_to_fit < min_zoom
         self._centre_on(track[0, [X, Y]] if self._follows_robot else (low + high) / 2)
 
-    def paint(self, moment: Moment) -> Image.Image:
+    def paint(self, moment: FrameData) -> Image.Image:
         """One frame, in the colours of PALETTE.
 
         Args:

@@ -55,7 +55,7 @@ def reproduce(
         overwrite: Whether results that are already in `out` may be replaced.
         progress: Is told how far each stage has come.
     """
-    tasks = ("wall", "goal") if only is None else (only,)
+    papers = ("wall", "goal") if only is None else (only,)
     most_lifetime_seeds = None
     if seeds is None:
         seeds = SEEDS[:2] if quick else SEEDS
@@ -66,25 +66,25 @@ def reproduce(
     settings["budget"] = "quick: these figures mean nothing" if quick else "the papers'"
     trainings: dict[Place, Job] = {}
     cases: dict[Place, Case] = {}
-    if "goal" in tasks:  # the longest jobs go first
+    if "goal" in papers:  # the longest jobs go first
         settings["lifetime_seeds"] = settings["seeds"][:most_lifetime_seeds]
         _plan_lifetime(settings["lifetime_seeds"], quick, trainings, cases)
-    if "wall" in tasks:
+    if "wall" in papers:
         _plan_wall(settings["seeds"], quick, trainings, cases)
     runner = Runner(scheduler, workers, progress)
 
     def find(folder: Path | None) -> Findings:
         findings = train_and_drive(replace(runner, folder=folder), settings, trainings, cases)
         suffix = " (quick)" if quick else ""
-        if "wall" in tasks:
+        if "wall" in papers:
             for title, experiment in wall.EXPERIMENTS.items():
                 findings.tables[title + suffix] = wall.wall_table(experiment, findings.results)
-        if "goal" in tasks:
+        if "goal" in papers:
             table = lifetime.lifetime_table(findings.trainings, findings.results)
             findings.tables[lifetime.TITLE + suffix] = table
         return findings
 
-    return find_and_write(find, ["reproduce", tasks, settings], out, overwrite)
+    return find_and_write(find, ["reproduce", papers, settings], out, overwrite)
 
 
 def _plan_lifetime(

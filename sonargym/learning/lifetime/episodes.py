@@ -43,7 +43,15 @@ class ThreadScenario(threading.local):
 def run_episode(
     scenario: Scenario, side: float, genome: Floats, start: Pose, seed: int, summary: Floats
 ) -> None:
-    """Drive a genome, and fill in `summary`. `side` is that of the paper's world, in metres."""
+    """Drive a genome, and fill in `summary`. `side` is that of the paper's world, in metres.
+
+    Args:
+        scenario: From `ThreadScenario`.
+        genome: Shape (MAX_RULES, GENES).
+        start: m and rad.
+        seed: Of the noise.
+        summary: Gets the values of SUMMARY.
+    """
     load_genome(scenario.controller.policy.parameters, genome)
     outcome, rows = drive(scenario, start, seed)
     inputs = scenario.inputs[: rows - 1]

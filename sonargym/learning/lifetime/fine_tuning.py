@@ -55,7 +55,13 @@ class FineTuning:
     def improve(
         self, genomes: Floats, size: int, schedule: Schedule, progress: Progress = silent
     ) -> Floats:
-        """The best genome of a population that begins as the `size` best of `genomes`."""
+        """The best genome of a population that begins as the `size` best of `genomes`.
+
+        Args:
+            genomes: Shape (n, MAX_RULES, GENES).
+            schedule: How long to go on.
+            progress: Is told of each epoch.
+        """
         genomes = _rounded(genomes)
         for epoch in range(schedule.epochs):
             progress(STAGE, epoch, schedule.epochs)

@@ -12,7 +12,7 @@ from sonargym.file_kinds import expecting
 from sonargym.learning.lifetime.episodes import VARIABLES
 from sonargym.learning.lifetime.functions import ARITY, Function
 from sonargym.learning.lifetime.trees import MAX_NODES
-from sonargym.output.files import companion, locked, write_text
+from sonargym.output.files import hidden_sibling, locked, write_text
 from sonargym.storage import Schema, parse_json
 
 KEPT = 5  # finalists that each search adds
@@ -79,7 +79,7 @@ def require_writable(path: Path) -> None:
 def _lock(path: Path) -> AbstractContextManager[None]:
     """Searches that share a library take turns, so that none loses another's functions."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    return locked(companion(path, ".lock"), path, wait=True)
+    return locked(hidden_sibling(path, ".lock"), path, wait=True)
 
 
 def _entries(path: Path) -> tuple[Entry, ...]:

@@ -78,7 +78,7 @@ def ssga_toolbox(
 
     def individual() -> Individual:
         member = Individual(genome, task)
-        operators.scatter(stream, member.genome)
+        operators.initialise(stream, member.genome)
         return member
 
     def evaluate(member: Individual) -> tuple[float]:

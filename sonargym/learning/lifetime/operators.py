@@ -50,7 +50,7 @@ def _perturb(stream: RandomStream, genome: Floats, flip_rate: float, deviation: 
 
 
 @kernel
-def scatter(stream: RandomStream, genome: Floats) -> None:
+def initialise(stream: RandomStream, genome: Floats) -> None:
     """Make a member of the first population, by a large mutation.
 
     Args:

@@ -11,7 +11,7 @@ from sonargym.controllers.files import load_controller
 from sonargym.controllers.goal_seeker import GoalRules
 from sonargym.learning.lifetime.episodes import SUCCESS, SUMMARY, ThreadScenario, run_episode
 from sonargym.learning.lifetime.functions import Function, Program, run_program
-from sonargym.learning.lifetime.operators import cross, mutate, new_stream, scatter, select
+from sonargym.learning.lifetime.operators import cross, initialise, mutate, new_stream, select
 from sonargym.learning.rollouts import Scenario
 from sonargym.plane import Pose
 from sonargym.rng import RandomStream
@@ -83,7 +83,7 @@ def _evolve(
     for step in range(len(genomes) + iterations):
         if step < len(genomes):
             member = step
-            scatter(stream, genomes[member])
+            initialise(stream, genomes[member])
         else:
             member, first, second = select(stream, scores)
             cross(stream, genomes[first], genomes[second], genomes[member])

@@ -1,7 +1,7 @@
 """The guard: it stands between the agent and the motors, and paces the control periods.
 
 Stale data, a bad frame or a late agent causes a pause, which stops the robot at once. If the cause
-clears within `patience`, the robot drives on. If not, it is a fault, and nothing moves until the
+clears within `max_pause`, the robot drives on. If not, it is a fault, and nothing moves until the
 next `begin`.
 """
 
@@ -27,7 +27,7 @@ AT_REST = 0.02  # of the top speed: a robot that is no faster counts as standing
 LATE_AGENT = "no command came in time: the agent hangs, is too slow or has finished"
 
 
-def patience(robot: Robot) -> float:
+def max_pause(robot: Robot) -> float:
     """How many seconds a pause may last before it is a fault.
 
     Args:
@@ -143,7 +143,7 @@ class Guard:
             return self._command
         self._note = cause
         may_be_compiling = cause == LATE_AGENT and self._command_count == 1
-        longest_pause = FIRST_TIME if may_be_compiling else patience(self._robot)
+        longest_pause = FIRST_TIME if may_be_compiling else max_pause(self._robot)
         if now > self._paused_at + longest_pause:
             self._fault = cause
         return None

@@ -31,7 +31,7 @@ from sonargym.robots.hardware.nomad_frames import (
     words,
 )
 from sonargym.robots.hardware.nomad_port import open_port
-from sonargym.robots.hardware.stand_in import StandIn
+from sonargym.robots.hardware.simulated_robot import SimulatedRobot
 
 # The size of the payload of each request that is served.
 PAYLOAD_BYTES: dict[int, int] = {
@@ -55,15 +55,15 @@ class NomadServer:
 
     Args:
         address: Where to listen. A device that doesn't exist becomes a link to a pseudo-terminal.
-        stand_in: The simulated robot.
+        simulated: The simulated robot.
 
     Attributes:
         address: The address for a client to connect to.
     """
 
-    def __init__(self, address: Address, stand_in: StandIn) -> None:
-        self.stand_in = stand_in
-        stand_in.timeout = math.inf  # until the client sets one
+    def __init__(self, address: Address, simulated: SimulatedRobot) -> None:
+        self.simulated = simulated
+        simulated.timeout = math.inf  # until the client sets one
         self._mask = MASK
         self._reader = FrameReader()
         self._heard_at = 0.0
@@ -83,7 +83,7 @@ class NomadServer:
         source = self._line or self._listener
         assert source is not None
         ready, _, _ = select.select([source], [], [], 0.05)
-        self.stand_in.catch_up()
+        self.simulated.catch_up()
         try:
             if ready and self._line:
                 self._serve_requests(self._line)
@@ -102,34 +102,34 @@ class NomadServer:
             opcode: What is requested.
             payload: The request's arguments.
         """
-        stand_in = self.stand_in
+        simulated = self.simulated
         if PAYLOAD_BYTES.get(opcode) != len(payload):
             return frame(Opcode.REFUSAL)
         if opcode in (Opcode.VELOCITIES, Opcode.STOP, Opcode.ZERO):
             speed, turn_rate, _ = numbers(payload or words(0, 0, 0))
-            stand_in.command(speed * LENGTH_UNIT, turn_rate * ANGLE_UNIT)
+            simulated.command(speed * LENGTH_UNIT, turn_rate * ANGLE_UNIT)
         elif opcode == Opcode.ACCELERATIONS:
-            stand_in.steering_acceleration = abs(numbers(payload)[1]) * ANGLE_UNIT
+            simulated.steering_acceleration = abs(numbers(payload)[1]) * ANGLE_UNIT
         elif opcode == Opcode.SET_MASK:
             self._mask = payload
         elif opcode == Opcode.SET_SONAR:
-            stand_in.set_ring_time(payload[0] * FIRING_UNIT * len(stand_in.reading.ranges))
+            simulated.set_ring_time(payload[0] * FIRING_UNIT * len(simulated.reading.ranges))
         elif opcode == Opcode.SET_TIMEOUT:
-            stand_in.timeout = payload[0]
+            simulated.timeout = payload[0]
         return frame(opcode, self.state().pack(self._mask))
 
     def state(self) -> State:
         """The robot's state, as a reply gives it."""
-        reading = self.stand_in.reading
-        max_range = self.stand_in.robot.sonar.max_range
+        reading = self.simulated.reading
+        max_range = self.simulated.robot.sonar.max_range
         inches = bytes(_inches(metres, max_range) for metres in reading.ranges)
         sonar = inches.ljust(NOMAD_SENSORS, bytes([NO_ECHO]))
         x, y, heading = reading.odometry
-        now = Motion(reading.time, complex(x, y), heading, reading.speed, self.stand_in.turn_rate)
+        now = Motion(reading.time, complex(x, y), heading, reading.speed, self.simulated.turn_rate)
         ages = np.resize(reading.ages, NOMAD_SENSORS)
         attachments = tuple(_attachment(now.at(now.time - age)) for age in ages.tolist())
         odometry_and_time = _attachment(now)[:-1]
-        return State._make([sonar, self.stand_in.bumper, *odometry_and_time, attachments])
+        return State._make([sonar, self.simulated.bumper, *odometry_and_time, attachments])
 
     def close(self) -> None:
         """Drop the client, and stop listening."""

@@ -22,7 +22,7 @@ from sonargym.robots.hardware.ros2_messages import (
     Vector3,
 )
 from sonargym.robots.hardware.ros2_node import Node, messages
-from sonargym.robots.hardware.stand_in import StandIn
+from sonargym.robots.hardware.simulated_robot import SimulatedRobot
 
 SCAN_BEAMS = 720
 PUBLISHING_PERIOD = 0.05  # s between messages, or half a control period if that is less
@@ -33,15 +33,15 @@ class Ros2Server:
 
     Args:
         address: It keeps to loopback unless the host is 0.0.0.0.
-        stand_in: The simulated robot, whose description has the address's topics in it.
+        simulated: The simulated robot, whose description has the address's topics in it.
 
     Attributes:
         address: The address for a client to connect to.
     """
 
-    def __init__(self, address: Address, stand_in: StandIn) -> None:
-        self.stand_in = stand_in
-        self._robot = stand_in.robot
+    def __init__(self, address: Address, simulated: SimulatedRobot) -> None:
+        self.simulated = simulated
+        self._robot = simulated.robot
         topics = self._robot.topics
         on_loopback = address.host != EVERYWHERE
         node = Node(topics, on_loopback)
@@ -64,7 +64,7 @@ class Ros2Server:
         for name in topics.cloud or ():
             kind = PointCloud2 if name.endswith("2") else PointCloud  # as Pioneer drivers name them
             self._clouds.append((node.advertise(topics.absolute(name), kind), kind))
-        names = topics.range_topics(len(stand_in.reading.ranges))
+        names = topics.range_topics(len(simulated.reading.ranges))
         self._sonars = [node.advertise(name, RangeWithVariance, reliable=False) for name in names]
 
         self._published_at = -math.inf  # s, on the simulation's clock
@@ -75,13 +75,13 @@ class Ros2Server:
         time.sleep(0.01)
         for message in messages(self._commands):
             twist = getattr(message, "twist", message)
-            self.stand_in.command(twist.linear.x, twist.angular.z)
-        self.stand_in.catch_up()
-        reading = self.stand_in.reading
+            self.simulated.command(twist.linear.x, twist.angular.z)
+        self.simulated.catch_up()
+        reading = self.simulated.reading
         elapsed = reading.time - self._published_at
         if elapsed < min(PUBLISHING_PERIOD, self._robot.period / 2):
             return
-        stamp = time.time() - self.stand_in.lag
+        stamp = time.time() - self.simulated.lag
         self.publish_odometry(stamp, (reading.odometry.heading - self._published_heading) / elapsed)
         has_fired = reading.ages[: len(self._sonars)] < elapsed
         for sensor in np.flatnonzero(has_fired).tolist():
@@ -91,7 +91,7 @@ class Ros2Server:
         if self._scan:
             self._scan.write(self._laser_scan(stamp))
         if self._bumper:
-            self._bumper.write(Bool(self.stand_in.bumper))
+            self._bumper.write(Bool(self.simulated.bumper))
         self._published_at = reading.time
         self._published_heading = reading.odometry.heading
 
@@ -102,7 +102,7 @@ class Ros2Server:
             stamp: When it was measured, in seconds since the epoch.
             turn_rate: The rate to state, rad/s.
         """
-        reading = self.stand_in.reading
+        reading = self.simulated.reading
         x, y, heading = reading.odometry
         unknown_covariance = [0.0] * 36
         message = Odometry(
@@ -125,7 +125,7 @@ class Ros2Server:
             sensor: The sensor's number.
         """
         sonar = self._robot.sonar
-        value = self.stand_in.reading.ranges[sensor]
+        value = self.simulated.reading.ranges[sensor]
         message = RangeWithVariance(
             header=Header.at(stamp, f"sonar_{sensor}"),
             radiation_type=0,  # ultrasound
@@ -143,7 +143,7 @@ class Ros2Server:
     def _laser_scan(self, stamp: float) -> LaserScan:
         """The echoes as the scanner would see them; its other beams meet nothing."""
         topics = self._robot.topics
-        is_echo = self.stand_in.reading.ranges < self._robot.sonar.max_range
+        is_echo = self.simulated.reading.ranges < self._robot.sonar.max_range
         points = self._echoes()[is_echo] - complex(topics.scan_x, topics.scan_y)
         points = points * np.exp(-1j * math.radians(topics.scan_angle_deg))
         increment = math.tau / SCAN_BEAMS
@@ -165,4 +165,4 @@ class Ros2Server:
     def _echoes(self) -> Points:
         """For each sensor, the point on its axis at its range, in the robot's frame."""
         x, y, axis = self._robot.mounts.T
-        return x + 1j * y + self.stand_in.reading.ranges * np.exp(1j * axis)
+        return x + 1j * y + self.simulated.reading.ranges * np.exp(1j * axis)

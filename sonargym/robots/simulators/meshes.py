@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sonargym.compiled import Floats
-from sonargym.worlds.memory import per_world
+from sonargym.worlds.cache import per_world
 from sonargym.worlds.world import World
 
 RECTANGLE = b"v %.6f %.6f %.6f\n" * 4 + b"f -4 -3 -2\nf -4 -2 -1\n"

@@ -104,7 +104,12 @@ class GoalEpisode(NamedTuple):
 
 @inline_kernel
 def to_nearest_goal(goals: Floats, x: float, y: float) -> tuple[float, float]:
-    """The vector (m) from a place to the nearest of the goals, whose shape is (n, 2)."""
+    """The vector (m) from a place to the nearest of the goals, whose shape is (n, 2).
+
+    Args:
+        x: m.
+        y: m.
+    """
     best_x = math.inf
     best_y = math.inf
     for goal in range(len(goals)):

@@ -102,7 +102,7 @@ class GoalSetup(Task):
     def load_world(self, world: WorldLike, is_simulated: bool = True) -> World:
         world = load_world(world, self.scale)
         start = self.start(world)
-        world.require_room(start.x, start.y, self.robot.radius, "the start")
+        world.require_clearance(start.x, start.y, self.robot.radius, "the start")
         if self.goal is not None:
             goals = (compose(start, Pose(*self.goal, 0.0))[:2],)
             world = world if world.goals == goals else replace(world, goals=goals)

@@ -9,7 +9,7 @@ from numpy.random import Generator
 from sonargym.compiled import Floats
 from sonargym.errors import InputError
 from sonargym.plane import Pose
-from sonargym.worlds.memory import per_world
+from sonargym.worlds.cache import per_world
 from sonargym.worlds.walls import distance_to_walls
 from sonargym.worlds.world import World
 
@@ -33,7 +33,7 @@ def longest_side(world: World) -> float:
 def require_reachable(world: World, start: Pose, radius: float, arrival: float) -> None:
     """Refuse a world where a robot of that radius (m) can't come within `arrival` m of a goal."""
     for x, y in world.goals:
-        world.require_room(x, y, 0.0, "the goal")
+        world.require_clearance(x, y, 0.0, "the goal")
     parts = shapely.get_parts(world.free_space.buffer(-0.999 * radius))
     ours = parts[shapely.distance(parts, shapely.Point(start.x, start.y)).argmin()]
     if not ours.distance(shapely.multipoints(world.goals)) <= arrival:

@@ -25,6 +25,7 @@ from sonargym.tasks.task import (
 )
 from sonargym.tasks.track import SPEED, least_clearance
 from sonargym.worlds.catalog import WorldLike, load_world
+from sonargym.worlds.scale import NOMAD_RADIUS
 from sonargym.worlds.world import World
 
 GAP = 1.0  # m by default, at the Nomad's scale
@@ -73,7 +74,7 @@ class TargetSetup(Task):
         robot = load_robot(robot)
         farthest = robot.sonar.max_range / 2
         if gap is None:
-            gap = min(GAP * robot.radius / load_robot("nomad200").radius, farthest)
+            gap = min(GAP * robot.radius / NOMAD_RADIUS, farthest)
         require_within("the gap (m)", gap, max(robot.sonar.min_range, robot.radius), farthest)
         top_speed = robot.max_speed if top_speed is None else top_speed
         return cls(robot=robot, top_speed=top_speed, gap=gap, seconds=seconds)
@@ -94,7 +95,7 @@ class TargetSetup(Task):
             return hall(int(seeded[1]), self.robot.radius, self.gap, self.top_speed)
         world = load_world(world, self.scale)
         start = self.start(world)
-        world.require_room(start.x, start.y, self.robot.radius, "the start")
+        world.require_clearance(start.x, start.y, self.robot.radius, "the start")
         if is_simulated and not world.movers:
             raise InputError(f"world {world.name!r} has no mover to follow; the worlds hall-N do")
         return world

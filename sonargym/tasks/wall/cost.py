@@ -42,7 +42,13 @@ def drive_cost(
     outcome: int,
     interventions: int,
 ) -> float:
-    """The mean cost of a step. In a timed run, as among furniture, any way round will do."""
+    """The mean cost of a step. In a timed run, as among furniture, any way round will do.
+
+    Args:
+        track: A row of TRACK_COLUMNS for each period.
+        outcome: What the episode's `judge` last gave.
+        interventions: How often recovery took over.
+    """
     has_failed = outcome in (COLLISION, STALL, ERROR)
     cost = INTERVENTION_COST * interventions + FAILURE_COST * has_failed
     error_cost = 0.5 * ERROR_COST if state.is_timed else ERROR_COST

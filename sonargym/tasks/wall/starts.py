@@ -8,7 +8,8 @@ from numpy.random import Generator
 from sonargym.compiled import Floats
 from sonargym.errors import InputError
 from sonargym.plane import Pose
-from sonargym.worlds.circuit import SHRINK, Circuit, Scale
+from sonargym.worlds.circuit import SHRINK, Circuit
+from sonargym.worlds.scale import Scale
 from sonargym.worlds.walls import distance_to_walls
 from sonargym.worlds.world import World
 
@@ -31,6 +32,10 @@ def round_circuit(
     """Poses with the wall on the right: most `offset` metres from it, and some off course.
 
     Returns a row of x, y and heading for each.
+
+    Args:
+        offset: m from the robot's centre to the wall.
+        count: How many poses to draw.
     """
     points = circuit.points @ (1, 1j)
     chosen = rng.integers(len(points), size=count)

@@ -30,8 +30,9 @@ from sonargym.tasks.wall.published import PUBLISHED_METRICS, TABLE_II
 from sonargym.tasks.wall.recovery import WallRecovery, build_recovery
 from sonargym.tasks.wall.state import WallState
 from sonargym.worlds.catalog import TEST_WORLDS, WorldLike, load_world
-from sonargym.worlds.circuit import Scale, circuits
-from sonargym.worlds.starts import facing, follower_start
+from sonargym.worlds.circuit import circuits
+from sonargym.worlds.scale import Scale
+from sonargym.worlds.starts import follower_start, start_for_side
 from sonargym.worlds.world import World
 
 TIME_LIMIT_LAPS = 4
@@ -149,12 +150,12 @@ class WallSetup(Task):
     def load_world(self, world: WorldLike, is_simulated: bool = True) -> World:
         world = load_world(world, self.scale)
         start = self.start(world)
-        world.require_room(start.x, start.y, self.robot.radius, "the start")
+        world.require_clearance(start.x, start.y, self.robot.radius, "the start")
         circuits(world, self.scale)
         return world
 
     def start(self, world: World) -> Pose:
-        return facing(follower_start(world, self.robot.radius, self.offset), self.side)
+        return start_for_side(follower_start(world, self.robot.radius, self.offset), self.side)
 
     def random_start_in(self, world: World, rng: Generator) -> Pose | None:
         room = self.robot.radius + FREE_MARGIN * self.scale.body

@@ -36,6 +36,7 @@ class EchoMap(Record):
 
 @kernel
 def update_echo_map(scan: Scan, wanted: Wanted, echo_map: EchoMap) -> None:
+    """Drop the echoes that are old, far or refuted, and add those of the latest scan."""
     estimate, readings = scan
     for index in range(echo_map.count - 1, -1, -1):
         echo = echo_map.echoes[index]

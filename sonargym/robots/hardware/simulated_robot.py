@@ -11,7 +11,7 @@ RATE = 50.0  # steps of the simulation in a second, at least
 PRESS_TIME = 0.5  # s that the bumper stays pressed after a contact
 
 
-class StandIn:
+class SimulatedRobot:
     """The kinematic simulator, kept in step with real time.
 
     Args:

@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 
 from sonargym import load_world
-from sonargym.worlds.memory import per_world
+from sonargym.worlds.cache import per_world
 
 
 def test_results_are_kept_for_any_number_of_worlds_and_go_with_them():
