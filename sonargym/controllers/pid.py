@@ -17,9 +17,9 @@ from sonargym.tasks.wall.perception.settings import WallPerceptionSettings
 from sonargym.tasks.wall.task import WallSetup
 
 # From benchmarks/tune_pid.py:
-GAINS: tuple[float, ...] = (-0.02, 2.311, 2.592, 0.131, 0.13, 0.686, 2.067, 2.323, 0.0)
-GAINS += (0.041, 0.189, 0.848, 1.543, 0.405, 0.02, 1.752, 2.543)
-PERCEPTION = WallPerceptionSettings(near=0.319, far=1.013, lookahead=0.166)
+GAINS: tuple[float, ...] = (-0.018, 2.394, 2.784, 0.115, 0.13, 0.643, 2.181, 2.376, 0.0)
+GAINS += (0.049, 0.123, 1.058, 1.586, 0.348, 0.0, 1.82, 2.48)
+PERCEPTION = WallPerceptionSettings(near=0.317, far=0.984, lookahead=0.187)
 
 
 class Gains(Record):
