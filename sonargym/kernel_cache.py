@@ -34,7 +34,7 @@ class CacheEntry:
 
     def __init__(self, function: Callable[..., object], classes: Sequence[type], key: str) -> None:
         self.path = None
-        if _is_ours(function) and all(map(_is_ours, classes)):
+        if is_ours(function) and all(map(is_ours, classes)):
             sources = [(each.__qualname__, _fingerprint(each.__module__)) for each in classes]
             name = f"{function.__qualname__}-{_hash(repr((key, sources, sys.version)))}.kernel"
             self.path = FOLDER / _fingerprint(function.__module__) / name
@@ -58,7 +58,7 @@ class CacheEntry:
             draft.replace(self.path)
 
 
-def _is_ours(definition: Callable[..., object]) -> bool:
+def is_ours(definition: Callable[..., object]) -> bool:
     """Whether a function or class is in this package, and is not made anew by each call."""
     is_in_package = (definition.__module__ or "").startswith("sonargym.")
     return is_in_package and "<locals>" not in definition.__qualname__

@@ -3,6 +3,7 @@
 import pickle
 from collections.abc import Callable, Iterator
 from functools import cache
+from itertools import count
 from typing import Any, TypeVar
 
 import numba
@@ -14,28 +15,34 @@ from numba.core.serialize import dumps
 from numba.extending import intrinsic, is_jitted, overload_method
 from numpy.typing import NDArray
 
-from sonargym.kernel_cache import CacheEntry
+from sonargym.kernel_cache import CacheEntry, is_ours
 
 Item = TypeVar("Item")
 
 # Kernels allocate nothing, so they can do without reference counting (the runtime, `_nrt`).
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+_serial_numbers = count()
 
 
 def jit(function: Callable[..., Any], fastmath: bool | set[str], inline: bool = False) -> Any:
     """Compile a function on first use, and keep the machine code in our own disk cache.
 
+    Users' functions are not cached, and their indices are checked.
+
     Args:
         fastmath: LLVM's flags, or False for exact arithmetic.
         inline: Whether callers include its code.
     """
-    dispatcher = numba.njit(function, fastmath=fastmath, forceinline=inline, nogil=True, **_OPTIONS)
+    options = _OPTIONS | {"boundscheck": not is_ours(function)}
+    dispatcher = numba.njit(function, fastmath=fastmath, forceinline=inline, nogil=True, **options)
     dispatcher._cache = _Cache(function)
     return dispatcher
 
 
 def allow_methods(kind: type) -> None:
     """Let kernels call those methods of a named tuple class that are kernels themselves."""
+    if not is_ours(kind):  # Numba tells named tuples apart only by their names and fields
+        kind.__name__ += f"_{next(_serial_numbers)}"
     for name, member in vars(kind).items():
         if is_jitted(member):
             _allow_method(name)

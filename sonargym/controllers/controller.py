@@ -41,6 +41,10 @@ class Controller:
         task = task or task_with_inputs(policy.input_names)
         return cls(policy, task, task.default_perception)
 
+    def __post_init__(self) -> None:
+        if type(self.perception) is not type(self.task.default_perception):
+            raise InputError(f"that perception is not for the task {self.task.name!r}")
+
     def __str__(self) -> str:
         return str(self.policy)
 
@@ -79,8 +83,10 @@ class Controller:
             raise InputError(
                 f"this controller is for the task {self.task.name!r}, not {task.name!r}"
             )
-        added_inputs = task.added_inputs or self.task.added_inputs
-        return replace(self, task=replace(task, added_inputs=added_inputs))
+        by_name = {
+            each.name.casefold(): each for each in self.task.added_inputs + task.added_inputs
+        }
+        return replace(self, task=replace(task, added_inputs=tuple(by_name.values())))
 
     def new_state(self, task: Task) -> ControllerState:
         """For kernels: a running copy, for the controller's task with those settings."""

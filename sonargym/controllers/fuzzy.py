@@ -64,6 +64,8 @@ class RuleBase(Policy):
         for variable in self.inputs + self.outputs:
             if not variable.low < variable.high or len(variable.labels) < 2:
                 raise InputError(f"{variable.name} needs a range from low to high, and two labels")
+        if len({name.casefold() for name in self.input_names}) < len(self.inputs):
+            raise InputError("inputs: two have the same name")
         for number, rule in enumerate(self.rules, 1):
             is_valid = _are_labels(rule.antecedents, self.inputs, least=LEFT_OUT)
             if not (is_valid and _are_labels(rule.consequents, self.outputs, least=0)):
@@ -116,10 +118,6 @@ class RuleBase(Policy):
     def act(parameters: RuleTable, state: Floats, inputs: Floats) -> tuple[float, float]:
         infer(parameters, inputs.reshape(1, len(inputs)), state)
         return state[0, 0], state[1, 0]
-
-    @staticmethod
-    def reset(state: Floats) -> None:
-        """The state is only scratch."""
 
     @property
     def input_names(self) -> list[str]:

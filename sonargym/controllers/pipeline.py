@@ -17,6 +17,7 @@ from sonargym.controllers.safety import (
 from sonargym.errors import InputError, choose
 from sonargym.records import Record
 from sonargym.tasks.actions import Output, speed_outputs, turn_outputs
+from sonargym.tasks.observation import MOTION_FIELDS
 from sonargym.tasks.protocols import Perception, Recovery
 from sonargym.tasks.task import Input, PerceptionSettings, Task
 
@@ -67,11 +68,10 @@ def build_state(
         mirror=task.mirror,
     )
     selection = [task.inputs.index(each) for each in named_inputs(policy, task)]
-    functions = tuple(each.function for each in task.added_inputs if each.function)
     return ControllerState(
         wiring,
         task.perception(perception),
-        compile_inputs(functions),
+        compile_inputs(task),
         np.zeros(len(task.inputs)),
         np.array(selection, np.int64),
         np.zeros(len(selection)),
@@ -115,7 +115,7 @@ def reset_controller(state: ControllerState) -> None:
 
 @inline_kernel
 def control(state: ControllerState, observation: Floats) -> tuple[float, float]:
-    """The action for a raw observation, in [-1, 1]²; NaN if the policy gives no number.
+    """The action for a raw observation, in [-1, 1]²; NaN if an input or output is no number.
 
     Args:
         state: It is moved on by one control period.
@@ -126,9 +126,13 @@ def control(state: ControllerState, observation: Floats) -> tuple[float, float]:
     own = state.perception.inputs
     for index in range(len(own)):
         state.values[index] = own[index]
-    _fill_added(state.added, observation, state.values[len(own) :])
+    _fill_added(
+        state.added, observation[: wiring.sensors + MOTION_FIELDS], state.values[len(own) :]
+    )
     for index in range(len(state.selection)):
         state.inputs[index] = state.values[state.selection[index]]
+        if math.isnan(state.inputs[index]):
+            return math.nan, math.nan
 
     first, second = state.policy.decide(state.inputs)
     if not math.isfinite(first + second):

@@ -6,12 +6,14 @@ from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple, Protocol, Self, cast
 
 import numpy as np
-from numba import NumbaError
 
 from sonargym.arguments import check, checked
 from sonargym.compiled import Floats, inline_kernel, kernel, kernel_methods
+from sonargym.controllers.user_code import compile_function, trying_out
 from sonargym.errors import InputError
 from sonargym.tasks.task import Task
+
+_Bounds = Mapping[str, tuple[float, float]]
 
 
 class Firing(NamedTuple):
@@ -63,6 +65,9 @@ class Policy:
 
     @checked
     def __init__(self, parameters: Sequence[float] | None = None) -> None:
+        for name, (low, high) in check("bounds", self.bounds, _Bounds).items():
+            if low >= high:
+                raise InputError(f"the bounds of {name} must go from low to high")
         if parameters is None:
             parameters = [(low + high) / 2 for low, high in self.bounds.values()]
         self.parameters: Floats = self._checked(parameters)
@@ -86,9 +91,7 @@ class Policy:
 
     @staticmethod
     def reset(state: Any) -> None:
-        """Prepare `state` for a new run; by default with zeros."""
-        for index in range(len(state)):
-            state[index] = 0.0
+        """Prepare `state` for a new run. Unless `new_state` is overridden, it has been zeroed."""
 
     @property
     def input_names(self) -> list[str]:
@@ -134,28 +137,29 @@ class Policy:
             raise InputError(
                 f"give one parameter for each of the bounds ({names}), not {len(vector)}"
             )
+        for value, (name, (low, high)) in zip(vector, self.bounds.items(), strict=True):
+            if not low <= value <= high:
+                raise InputError(f"the parameter {name} must be from {low} to {high}, not {value}")
         return vector
 
     def _try_out(self, compiled: CompiledPolicy) -> None:
-        """Run a user's code once as Python, which checks its indices, and then compile it."""
-        inputs = np.zeros(len(self.inputs))
-        try:
-            with np.errstate(all="ignore"):
-                self.reset(compiled.state)
-                _forward, _turn = self.act(compiled.parameters, compiled.state, inputs)
-            compiled.decide(inputs)
+        """Compile a user's code now, so that its faults are named before anything drives."""
+        name = f"the policy {type(self).__name__}"
+        if type(self).act is Policy.act:
+            raise InputError(f"{name} needs a static method act(parameters, state, inputs)")
+        with trying_out(name):
             compiled.restart()
-        except (NumbaError, NotImplementedError, LookupError, TypeError, ValueError) as error:
-            cause = f"{type(error).__name__}: {error}"
-            raise InputError(f"the policy {type(self).__name__} can't run: {cause}") from error
+            compiled.decide(np.zeros(len(self.inputs)))
 
 
 def _compiled_class(policy: type[Policy]) -> type:
     """A named tuple class whose kernel methods call the policy's `act` and `reset`."""
-    act = inline_kernel(policy.act)
-    reset = kernel(policy.reset)
+    act = compile_function(policy.act)
+    reset = compile_function(policy.reset)
+    clear = _zero if policy.new_state is Policy.new_state else _leave
 
     def restart(self: CompiledPolicy) -> None:
+        clear(self.state)
         reset(self.state)
 
     def decide(self: CompiledPolicy, inputs: Floats) -> tuple[float, float]:
@@ -164,6 +168,7 @@ def _compiled_class(policy: type[Policy]) -> type:
 
     compiled = cast(Any, namedtuple("Compiled", ["parameters", "state"]))
     # With these names, pickle and the cache of kernels find the class within its policy.
+    compiled.__name__ += policy.__name__
     compiled.__module__ = policy.__module__
     compiled.__qualname__ = f"{policy.__qualname__}.Compiled"
     for method in (restart, decide):
@@ -171,3 +176,13 @@ def _compiled_class(policy: type[Policy]) -> type:
         method.__qualname__ = f"{compiled.__qualname__}.{method.__name__}"
         setattr(compiled, method.__name__, inline_kernel(method))
     return kernel_methods(compiled)
+
+
+@kernel
+def _zero(state: Floats) -> None:
+    state[:] = 0.0
+
+
+@kernel
+def _leave(state: Any) -> None:
+    """A state of the policy's own making is for its `reset` alone."""

@@ -64,8 +64,6 @@ class RuleBaseFile(_Heading):
     def policy(self) -> RuleBase:
         inputs = tuple(entry.variable() for entry in self.inputs)
         outputs = tuple(entry.variable() for entry in self.outputs)
-        if len({each.name.casefold() for each in inputs}) < len(inputs):
-            raise InputError("inputs: two have the same name")
         if not self.rules and self.task != NO_TASK:
             raise InputError("rules: give at least one")
         rules = []
@@ -132,8 +130,8 @@ class GoalRulesFile(_Heading):
 
 def rules_schema(content: dict[str, Any]) -> type[RuleBaseFile | GoalRulesFile]:
     """The schema for the kind of rules in a file's content."""
-    has_variables = "inputs" in content or "outputs" in content
-    return RuleBaseFile if has_variables else GoalRulesFile
+    is_rule_base = content.keys() & {"inputs", "outputs", "perception"}
+    return RuleBaseFile if is_rule_base else GoalRulesFile
 
 
 def policy_entries(policy: Policy) -> dict[str, Any]:

@@ -76,11 +76,15 @@ def load_agent(agent: AgentLike, setup: Task | None = None) -> Agent:
 
 def ready_agent(agent: Resolved, task: Task | None) -> Agent:
     """The agent for that task; with None, for the one that it was made for."""
-    if isinstance(agent, Policy):
-        agent = Controller.of(agent, task)
-    if isinstance(agent, BareRules):
-        agent = agent.as_controller(task)
+    agent = as_controller(agent, task)
     return agent.agent(task) if isinstance(agent, Controller) else agent
+
+
+def as_controller(agent: Resolved, task: Task | None) -> Agent | Controller:
+    """A policy or bare rules as a controller for that task. Anything else stays as it is."""
+    if isinstance(agent, Policy):
+        return Controller.of(agent, task)
+    return agent.as_controller(task) if isinstance(agent, BareRules) else agent
 
 
 def task_of(agent: Resolved) -> Task | None:

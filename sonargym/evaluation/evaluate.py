@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
 from sonargym.arguments import Seed, checked
 from sonargym.controllers.controller import Controller
-from sonargym.controllers.fuzzy import RuleBase
+from sonargym.controllers.pid import Pid
 from sonargym.envs.checks import listed
 from sonargym.errors import InputError
 from sonargym.evaluation.agents import (
@@ -13,6 +14,7 @@ from sonargym.evaluation.agents import (
     AgentLike,
     Resolved,
     agent_name,
+    as_controller,
     ready_agent,
     resolve_agent,
     task_of,
@@ -76,7 +78,7 @@ def evaluate(
         wall_distance: m from the hull.
         top_speed: m/s.
         goal: In place of each world's goals: metres ahead of its start, and to the left.
-        perception: The kind, in place of that of each fuzzy wall follower.
+        perception: The kind, in place of that of each wall follower but `pid`.
         recovery: Whether those have recovery and the safety filter, in place of their own choice.
         safety: Puts the safety filter behind every agent that lacks it.
         seconds: The length of a run; a wall follower then follows for that long, and doesn't lap.
@@ -132,14 +134,16 @@ def load_worlds(task: Task, worlds: WorldLike | Sequence[WorldLike] | None) -> d
 def _first_task(agents: Iterable[Resolved]) -> Task | None:
     """That of the first controller; or else of the first agent that tells."""
     ordered = sorted(agents, key=lambda agent: not isinstance(agent, Controller))
-    return next(filter(None, map(task_of, ordered)), None)
+    task = next(filter(None, map(task_of, ordered)), None)
+    return task and replace(task, added_inputs=())  # each controller keeps its own
 
 
 def _ready(
     name: str, agent: Resolved, task: Task, perception: str | None, recovery: bool | None
 ) -> Agent:
     try:
-        if isinstance(agent, Controller) and isinstance(agent.policy, RuleBase):
+        agent = as_controller(agent, task)
+        if isinstance(agent, Controller) and not isinstance(agent.policy, Pid):
             agent = agent.but(perception, recovery)
         return ready_agent(agent, task)
     except InputError as error:

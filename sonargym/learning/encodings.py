@@ -27,11 +27,6 @@ class Scaling:
     """Between values within their bounds, which are given by name, and genes in [-1, 1]."""
 
     def __init__(self, bounds: Mapping[str, tuple[float, float]]) -> None:
-        for name, (low, high) in bounds.items():
-            if not -np.inf < low < high < np.inf:
-                raise InputError(
-                    f"the bounds of {name} must go from low to high, not {low}, {high}"
-                )
         self._low, self._high = np.reshape(list(bounds.values()), (-1, 2)).T
 
     def genes(self, values: Floats) -> Floats:
@@ -39,7 +34,8 @@ class Scaling:
 
     def values(self, genes: Floats) -> Floats:
         """Genes beyond [-1, 1] give the bounds."""
-        return self._low + (self._high - self._low) * (genes.clip(-1, 1) + 1) / 2
+        values = self._low + (self._high - self._low) * (genes + 1) / 2
+        return values.clip(self._low, self._high)
 
 
 class Encoding(ABC):

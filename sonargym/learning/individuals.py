@@ -26,8 +26,8 @@ class Individual(array):  # type: ignore[type-arg]
     """A rule base: the sequence of a whole number for each subspace, which is the paper's c1.
 
     Attributes:
-        weights: The paper's c2, a weight for each subspace. Replace the array to change it, since
-            clones share it.
+        weights: The paper's c2, a weight for each subspace, which counts as clipped to [0, 1].
+            Replace the array to change it, since clones share it.
         fitness: f′ of eq. 23.
     """
 

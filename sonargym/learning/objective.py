@@ -13,9 +13,10 @@ from sonargym.controllers.fuzzy import RuleBase
 from sonargym.errors import InputError
 from sonargym.learning.encodings import Candidate, Encoding, VectorEncoding
 from sonargym.learning.randomisation import randomised
-from sonargym.learning.rollouts import Scenario, build_scenario, drive_cost
+from sonargym.learning.rollouts import NOT_A_NUMBER, Scenario, build_scenario, drive_cost
 from sonargym.learning.rule_encoding import RuleEncoding
 from sonargym.plane import Pose
+from sonargym.tasks.track import ERROR
 from sonargym.threads import cores, parallel_map
 
 STARTS = 64  # in each scenario
@@ -26,6 +27,7 @@ Scenarios = Annotated[int, Within(1, 20_000)]
 
 class Drive(NamedTuple):
     cost: float
+    outcome: int
     usage: Floats  # see `Encoding.usage`
 
 
@@ -95,6 +97,8 @@ class Objective:
 
         parallel_map(work, range(cores()))
         self.drives += sum(map(len, groups))
+        if all(drive.outcome == ERROR for group in results for drive in group):
+            raise InputError(f"in every drive, {NOT_A_NUMBER}")
         return results
 
     def _new_scenario(self, controller: Controller) -> tuple[Scenario, Floats]:
@@ -109,13 +113,13 @@ class Objective:
         for name, value in candidate.settings.items():
             state.perception.state[name] = value
         state = state._replace(policy=state.policy._replace(parameters=candidate.parameters))
-        cost, rows = drive_cost(scenario._replace(controller=state), start, seed)
+        cost, outcome, rows = drive_cost(scenario._replace(controller=state), start, seed)
         inputs = scenario.inputs[: rows - 1].take(state.selection, axis=1)
-        return Drive(cost, self.encoding.usage(inputs))
+        return Drive(cost, outcome, self.encoding.usage(inputs))
 
     def _checked(self, genes: ArrayLike, name: str, dimensions: int) -> Floats:
         values = number_array(name, genes).astype(float)
-        if values.ndim != dimensions or values.shape[-1] != len(self.start):
+        if values.ndim != dimensions or values.shape[-1] != len(self.start) or not len(values):
             wanted = "(n, {})" if dimensions == 2 else "({},)"
             shape = wanted.format(len(self.start))
             raise InputError(f"{name} must have the shape {shape}, not {values.shape}")

@@ -34,6 +34,8 @@ from sonargym.tasks.track import (
 from sonargym.worlds.catalog import WorldLike
 from sonargym.worlds.world import World
 
+NOT_A_NUMBER = "the policy or one of its inputs gave a NaN or an infinity"
+
 
 class Scenario(NamedTuple):
     """A controller, a simulated robot, and a task in a world. One thread may use it at a time."""
@@ -79,7 +81,7 @@ def rollout(
         task.measure(world, track) if outcome == COMPLETED else None,
         interventions(state.recovery),
         safety_actions(state.safety),
-        "the policy gave a NaN or an infinity" if outcome == ERROR else "",
+        NOT_A_NUMBER if outcome == ERROR else "",
     )
 
 
@@ -155,8 +157,8 @@ def drive(scenario: Scenario, start: Pose, seed: int) -> tuple[int, int]:
 
 
 @kernel
-def drive_cost(scenario: Scenario, start: Pose, seed: int) -> tuple[float, int]:
-    """Drive once; returns the task's cost and the rows of the track.
+def drive_cost(scenario: Scenario, start: Pose, seed: int) -> tuple[float, int, int]:
+    """Drive once; returns the task's cost, the outcome and the rows of the track.
 
     Args:
         scenario: Its `track` and `inputs` are filled in.
@@ -165,4 +167,4 @@ def drive_cost(scenario: Scenario, start: Pose, seed: int) -> tuple[float, int]:
     """
     outcome, rows = drive(scenario, start, seed)
     takeovers = interventions(scenario.controller.recovery)
-    return scenario.episode.cost(scenario.track[:rows], outcome, takeovers), rows
+    return scenario.episode.cost(scenario.track[:rows], outcome, takeovers), outcome, rows

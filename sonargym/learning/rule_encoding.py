@@ -8,6 +8,7 @@ from sonargym.compiled import Floats, Ints, kernel
 from sonargym.controllers.controller import Controller
 from sonargym.controllers.fuzzy import Rule, RuleBase
 from sonargym.controllers.inference import LEFT_OUT, RuleTable
+from sonargym.errors import InputError
 from sonargym.learning.encodings import Encoding
 from sonargym.learning.examples import Examples, label_combinations, matching_degrees
 
@@ -42,6 +43,8 @@ class RuleEncoding(Encoding):
         self, controller: Controller, rules: int | None = None, examples: Examples | None = None
     ) -> None:
         self._rule_base = rule_base = controller.rule_base
+        if not rule_base.rules:
+            raise InputError("there are no rules to tune")
         self._last_labels = np.array([len(output.labels) - 1 for output in rule_base.outputs])
         self._lows, self._highs = np.array([(each.low, each.high) for each in rule_base.outputs]).T
         self._antecedents = np.array([rule.antecedents for rule in rule_base.rules])

@@ -104,7 +104,7 @@ class Search(ABC):
             if gene != NO_RULE:
                 given = tuple(self.antecedents[place].tolist())
                 then = tuple(self.candidates[place][gene - 1].tolist())
-                rules.append(Rule(given, then, float(individual.weights[place])))
+                rules.append(Rule(given, then, float(individual.weights[place].clip(0, 1))))
         return RuleBase(self.behaviour.inputs, self.behaviour.outputs, tuple(rules))
 
     def _offer(self) -> tuple[Ints, Sequence[Ints]]:
@@ -151,7 +151,7 @@ class Search(ABC):
         genes = np.frombuffer(b"".join(individuals), np.int64).reshape(len(individuals), -1)
         if genes.min() < 0 or (genes >= self._choices).any():
             raise InputError("a gene must be from 0 to the number of its subspace's candidates")
-        weights = np.array([individual.weights for individual in individuals])
+        weights = np.array([individual.weights for individual in individuals]).clip(0, 1)
         is_present = genes != NO_RULE
         peaks = self._peaks.take(self._first_rows + genes, axis=0)
         costs = self._fitness(peaks, weights * is_present) + self._rule_cost * is_present.sum(

@@ -47,9 +47,9 @@ class Wcor(GeneticSearch):
         return children
 
     def _offspring(self, first: Individual, second: Individual) -> list[Individual]:
-        """Each of the two crossed gene strings with each of the four crossed weights."""
+        """Each of the two crossed gene strings with each of the crossed weights."""
         crossed = self.toolbox.mate(self.toolbox.clone(first), self.toolbox.clone(second))
-        weights = self.toolbox.mate_weights(first.weights, second.weights)
+        weights = self.toolbox.mate_weights(first.weights.copy(), second.weights.copy())
         return [Individual(genes, each) for genes in crossed for each in weights]
 
     def _mutate(self, individual: Individual) -> tuple[Individual]:

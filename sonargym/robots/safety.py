@@ -30,7 +30,8 @@ HORIZON_SECONDS = 0.67  # of driving at top speed: how far beyond the stopping d
 STANDING = 0.04  # of the top speed; if no more is safe, the way is blocked
 
 # A sonar hears a smooth corner only within its edge range, and may miss it on the first pings.
-EDGE_SHARE = 0.46  # the longest stopping distance, as a share of the edge range
+BLIND_ZONE = 1.14  # radii from the hull, within which a corner may well sit between two cones
+EDGE_SHARE = 0.66  # the longest stopping distance, as a share of the edge range beyond that zone
 LEAST_EDGE_RANGE = 1.9  # radii; a shorter edge range counts as this, so that the robot can drive
 
 # Where a robot has had to brake, there is clutter and so more unheard corners. The top speed falls
@@ -93,7 +94,10 @@ def build_safety_filter(
     clutter_speed = robot.max_speed
     if robot.sonar.specular:
         edge_range = max(robot.sonar.edge_range, LEAST_EDGE_RANGE * robot.radius)
-        top_speed = min(top_speed, _speed_to_stop_within(EDGE_SHARE * edge_range, delay, robot))
+        # A sensor may have fired just before a corner came into that range.
+        unheard = delay + robot.sonar.ring_time
+        longest_stop = EDGE_SHARE * (edge_range - BLIND_ZONE * robot.radius)
+        top_speed = min(top_speed, _speed_to_stop_within(longest_stop, unheard, robot))
         clutter_speed = CLUTTER_SPEED * top_speed
     state = FilterState.new(
         hold=robot.period + reaction,

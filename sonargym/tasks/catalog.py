@@ -43,14 +43,16 @@ def task_classes() -> Iterator[type[Task]]:
 def task_with_inputs(names: Iterable[str]) -> Task:
     """The first task that has inputs of all those names, with its default settings."""
     wanted = list(names)
+    offers = []
     for kind in task_classes():
         task = kind.of()
-        offered = {each.name.casefold() for each in task.inputs}
-        if all(name.casefold() in offered for name in wanted):
+        offered = [each.name for each in task.inputs]
+        if set(map(str.casefold, wanted)) <= set(map(str.casefold, offered)):
             return task
+        offers.append(f"{task.name} has {', '.join(offered)}")
     raise InputError(
-        f"no task has all the inputs {', '.join(wanted)}; "
-        "add yours in Python with `Task.with_input`, or only open the rules with load_rules"
+        f"no task has all the inputs {', '.join(wanted)} ({'; '.join(offers)}). "
+        "Add yours in Python with `Task.with_input`, or only open the rules with load_rules"
     )
 
 

@@ -175,8 +175,8 @@ class Task(ABC):
 
         Args:
             name: What rules and policies call it.
-            function: Gives its value from a raw observation. Numba compiles it, so it is plain
-                arithmetic that makes no arrays.
+            function: Gives its value from the ranges and the four fields of motion that begin a
+                raw observation. Numba compiles it, so it is plain arithmetic that makes no arrays.
             meaning: A few words with its unit, for exports.
         """
         if name.casefold() in (each.name.casefold() for each in self.inputs):

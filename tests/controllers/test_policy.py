@@ -76,17 +76,67 @@ def policy_with(**members):
 @pytest.mark.parametrize(
     ("members", "message"),
     [
-        ({}, "Mine can't run: NotImplementedError"),
+        ({}, "Mine needs a static method act"),
         ({"act": staticmethod(lambda p, s, x: (x[1], 0.0))}, "IndexError"),
-        ({"act": staticmethod(lambda p, s, x: x[0])}, "TypeError"),
+        ({"act": staticmethod(lambda p, s, x: x[0])}, "Mine can't run"),
         ({"act": staticmethod(lambda p, s, x: (np.ones(2)[0], 0.0))}, "Mine can't run"),
-        ({"inputs": ("range",)}, "no task has all the inputs range"),
+        ({"act": staticmethod(lambda p, s, x: (bare(x[0]), 0.0))}, "bare.*@numba.njit"),
+        ({"bounds": {"gain": 1}}, "bounds must be"),
+        ({"bounds": {"gain": (1, 0)}}, "from low to high"),
+        ({"inputs": ("range",)}, "no task has all the inputs range .wall has RD"),
         ({"outputs": ("turn", "speed")}, "unknown first output 'turn'"),
     ],
 )
 def test_a_broken_policy_is_refused_before_it_drives(members, message):
     with pytest.raises(InputError, match=message):
         load_agent(policy_with(**members))
+
+
+def test_two_policies_of_one_name_each_run_their_own_code():
+    go = policy_with(act=staticmethod(lambda p, s, x: (1.0, math.log(x[0]) * 0.0)))
+    stop = policy_with(act=staticmethod(lambda p, s, x: (-1.0, 0.0)))
+    assert [bare(policy).agent().act(FAR)[0] for policy in (go, stop, go)] == [1, -1, 1]
+
+
+def test_state_is_zeroed_before_a_policys_own_reset_and_parameters_keep_to_their_bounds():
+    class FromTen(Counter):
+        state_size = 2
+
+        @staticmethod
+        def reset(state):
+            state[1] = 10.0
+
+    agent = bare(FromTen()).agent()
+    for _ in range(2):
+        agent.reset()
+        agent.act(FAR)
+        assert agent.state.policy.state.tolist() == [1, 10]
+    with pytest.raises(InputError, match=r"speed must be from 0.2 to 0.6, not 5"):
+        Counter([5])
+
+
+def rules_over(function):
+    rules = (Rule((0,), (0, 1)), Rule((1,), (2, 1)))
+    rule_base = RuleBase((Variable("x", 0, 1, ("low", "high")),), (SPEED, TURN), rules)
+    return bare(rule_base, WallSetup.of().with_input("x", function))
+
+
+def test_controllers_in_one_evaluation_each_keep_their_own_input_of_a_name():
+    agents = {"stands": rules_over(lambda o: 0.0), "drives": rules_over(lambda o: 1.0)}
+    stands, drives = evaluate(agents, "B", runs=1, backend="kinematic").results
+    assert (stands["stalls"], drives["collisions"]) == (1, 1)
+
+
+def test_a_broken_input_is_named_and_a_nan_drives_nothing():
+    for function in (lambda o: o[20], lambda o: o, np.min):
+        with pytest.raises(InputError, match="the input 'x' can't run"):
+            rules_over(function).agent()
+    assert np.isnan(rules_over(lambda o: math.nan).agent().act(FAR)).all()
+
+
+def test_options_for_wall_followers_reach_a_bare_policy():
+    (row,) = evaluate(Counter, "B", runs=1, backend="kinematic", recovery=False).results
+    assert not row["safety"]
 
 
 def test_code_goes_into_no_file(tmp_path):

@@ -95,7 +95,12 @@ def test_safe_actions_pass_unchanged():
 def test_it_never_outdrives_the_range_at_which_corners_are_heard():
     infos = drive(safe(robot=NOMAD.but(sonar={"edge_range": 0.5})), np.zeros(10))
     speed = infos[-1]["speed"]
-    assert speed / 3 + speed**2 / (2 * 0.76) == pytest.approx(0.23, abs=0.005)
+    assert speed / 3 + speed**2 / (2 * 0.76) == pytest.approx(0.133, abs=0.005)
+
+
+def test_it_allows_for_sensors_that_fire_seldom():
+    speed = drive(safe(robot=NOMAD.but(sonar={"ring_time": 0.67})), np.zeros(10))[-1]["speed"]
+    assert speed * (1 / 3 + 0.67) + speed**2 / (2 * 0.76) == pytest.approx(0.46, abs=0.005)
 
 
 def test_hard_braking_lowers_the_top_speed_for_a_while():

@@ -38,6 +38,16 @@ def test_an_operator_of_deap_can_be_swapped_in(method, operator):
         assert individual.fitness.values == pytest.approx(search.toolbox.evaluate(individual))
 
 
+@pytest.mark.parametrize(
+    "operator", [(tools.cxUniform, {"indpb": 0.5}), (tools.cxBlend, {"alpha": 1})]
+)
+def test_a_crossover_of_weights_may_work_in_place_and_leave_the_range(operator):
+    search = run(mate_weights=operator)
+    (best,) = search.hall_of_fame
+    assert best.fitness.values == pytest.approx(search.toolbox.evaluate(best))
+    assert all(0 <= rule.weight <= 1 for rule in search.best().rules)
+
+
 def test_the_hall_of_fame_and_the_logbook_tell_the_run():
     search = run()
     (best,) = search.hall_of_fame

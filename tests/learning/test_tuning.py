@@ -84,3 +84,12 @@ def test_a_batch_shares_its_drives_and_the_next_batch_has_new_ones():
     for genomes in (objective.start, [objective.start[1:]], [objective.start * np.nan]):
         with pytest.raises(InputError, match="genomes must"):
             objective(genomes)
+
+
+def test_a_policy_that_never_gives_a_number_is_not_tuned_quietly():
+    controller = Controller.of(Pid())
+    objective = Objective(controller, 2)
+    for scenario, _ in objective._scenarios:
+        scenario.controller.policy.state["max_turn_rate"] = np.nan
+    with pytest.raises(InputError, match="in every drive"):
+        objective([objective.start])
