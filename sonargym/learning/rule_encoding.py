@@ -1,5 +1,6 @@
 """A weighted rule base as a genome, from which rules are dropped as the search goes on."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -37,10 +38,17 @@ class RuleEncoding(Encoding):
         rules: How many stay in the end; by default all.
         examples: With these, every subspace is a candidate, and an empty one starts with its
             examples' mean action. Without, only the given rules are.
+        steady_state: The inputs while all goes well. The rule that matches them best starts with
+            the highest priority. If it were dropped while its consequents are still poor, it would
+            never return, and the controller would chatter between the neighbouring rules.
     """
 
     def __init__(
-        self, controller: Controller, rules: int | None = None, examples: Examples | None = None
+        self,
+        controller: Controller,
+        rules: int | None = None,
+        examples: Examples | None = None,
+        steady_state: Sequence[float] | None = None,
     ) -> None:
         self._rule_base = rule_base = controller.rule_base
         if not rule_base.rules:
@@ -52,6 +60,10 @@ class RuleEncoding(Encoding):
         genes = self._genes(rule_base.table.peaks, weights, HEAD_START)
         if examples is not None:
             genes = self._with_every_subspace(genes, examples)
+        if steady_state is not None:
+            state = np.array([steady_state])
+            degrees = matching_degrees(rule_base.inputs, self._antecedents, state)
+            genes[degrees.argmax(), PRIORITY] = GENE_LIMITS[PRIORITY]
         self._rules = min(rules or len(rule_base), len(genes))
         super().__init__(controller, genes.ravel(), np.tile(GENE_LIMITS, len(genes)))
 

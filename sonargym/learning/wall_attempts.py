@@ -21,6 +21,7 @@ from sonargym.progress import Progress
 from sonargym.tasks.wall.task import WallSetup
 
 CHECK_STREAM = 0xC4EC  # joins the seed, so that the check's worlds are not those of refinement
+CRUISING = (1.0, 2.0, 0.0, 1.0)  # RD, DQ, OR and LV: on the lane and along it, at top speed
 
 
 @dataclass
@@ -99,7 +100,7 @@ class WallLearner:
 
         stage = f"Refining by driving{label}"
         self.progress(stage, 0, settings.generations)
-        encoding = RuleEncoding(learned(), self.rules, search.examples)
+        encoding = RuleEncoding(learned(), self.rules, search.examples, CRUISING)
         objective = Objective(learned(), 2 * settings.pairs, seed, encoding)
         refinement = Optimiser(objective, settings, seed)
         for generation in refinement.evolve():
