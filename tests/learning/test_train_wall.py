@@ -8,6 +8,7 @@ from sonargym.errors import SonargymError
 from sonargym.learning.examples import generate_examples
 from sonargym.learning.optimiser import Optimiser, OptimiserSettings
 from sonargym.learning.rule_encoding import RuleEncoding
+from sonargym.learning.wall_attempts import CRUISING
 from sonargym.learning.wall_behaviour import wall_behaviour
 
 
@@ -38,6 +39,12 @@ def test_a_genome_gives_its_controller_back(examples, has_examples):
     assert decoded.perception == paper.perception
     for mine, theirs in zip(decoded.rule_base.rules, paper.rule_base.rules, strict=True):
         assert mine[:2] == theirs[:2] and mine.weight == pytest.approx(theirs.weight, abs=3e-4)
+
+
+def test_the_rule_for_cruising_is_the_last_to_be_dropped(examples):
+    encoding = RuleEncoding(load_controller("paper"), 1, examples, CRUISING)
+    rule_base = encoding.controller(encoding.start).rule_base
+    assert str(rule_base).startswith("IF RD is M and DQ is H and OR is Z and LV is H THEN")
 
 
 def test_refinement_drives_better_with_fewer_rules(examples):
